@@ -9,9 +9,9 @@ import pandas as pd
 import bncli
 from bncli import bundled
 from bncli.model.dataset import Dataset
-from bncli.model.encoding import encode
 from bncli.model.sampling import forward_sample, hide
 from bncli.scoring.criteria import textbook_scores
+from bncli.tables.encoding import encode
 
 
 def corpus() -> Path:

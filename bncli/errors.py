@@ -1,6 +1,7 @@
 """The ways in which bncli refuses input."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 _MOST_LISTED = 8
@@ -37,3 +38,12 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
 def shown(label: str) -> str:
     """A label for display: it must not break the line, or steer the terminal."""
     return label if label.isprintable() else repr(label)
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put `place` in front of the message of any refusal."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}" if place else str(error)) from None

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from bncli.drawing.graphviz import Drawing, check_picture, save
+from bncli.drawing.networks import essential_drawing, marginals_drawing, network_drawing
+from bncli.drawing.trees import atoms_drawing, junction_tree_drawing
 from bncli.errors import InputError, suggestion
 from bncli.files import PathLike
 from bncli.model.network import Network
-from bncli.report.drawing import Drawing, check_picture, save
-from bncli.report.drawing_networks import essential_drawing, marginals_drawing, network_drawing
-from bncli.report.drawing_trees import atoms_drawing, junction_tree_drawing
 
 _VIEWS = {
     "network": network_drawing,

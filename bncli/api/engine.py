@@ -11,11 +11,11 @@ import pandas as pd
 from bncli.errors import ImpossibleEvidence, InputError, listing
 from bncli.inference.propagator import Propagator
 from bncli.model.dataset import CODE, MISSING
-from bncli.model.encoding import CaseEncoder
-from bncli.model.lookup import Lookup
 from bncli.model.network import Network
 from bncli.model.variable import position_of
 from bncli.progress import note
+from bncli.tables.encoding import CaseEncoder
+from bncli.tables.lookup import Lookup
 
 
 class Answer(NamedTuple):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from bncli.errors import InputError
 from bncli.experiment.config import load_config
-from bncli.experiment.executors import open_pool
-from bncli.experiment.stages import Experiment, Stage, Summary
+from bncli.experiment.execution.executors import open_pool
+from bncli.experiment.pipeline import Experiment, Stage, Summary
 from bncli.files import PathLike
 from bncli.model.variable import first_repeated
 from bncli.progress import Progress, silent

@@ -9,21 +9,20 @@ import pandas as pd
 
 from bncli.api.learning import States, checked_options
 from bncli.api.tables import LayoutKeywords, is_path, layout_of, naming
-from bncli.errors import InputError, listing
-from bncli.experiment.holdout import held_out_rows, split_copies
+from bncli.errors import InputError, listing, located
 from bncli.files import PathLike, check_writable
-from bncli.formats.declarations import read_states
-from bncli.formats.draft import located
 from bncli.formats.networks import write_network
-from bncli.formats.tables import read_table, write_table
 from bncli.learning.constraints import build_constraints
-from bncli.model.column import names_of
+from bncli.learning.holdout import held_out_rows, split_copies
 from bncli.model.dataset import Dataset
-from bncli.model.encoding import declared_variables, encode
 from bncli.progress import Progress, note, silent
+from bncli.tables.column import names_of
+from bncli.tables.declarations import read_states
+from bncli.tables.encoding import declared_variables, encode
+from bncli.tables.files import read_table, write_table
 
 if TYPE_CHECKING:
-    from bncli.experiment.frontier import Frontier
+    from bncli.learning.frontier import Frontier
 
 Table: TypeAlias = pd.DataFrame | PathLike
 
@@ -102,7 +101,7 @@ def sweep_table(
         Path(output).mkdir(parents=True, exist_ok=True)
         check_writable(Path(output) / "frontier.csv")
 
-    from bncli.experiment.frontier import find_frontier  # loads numba
+    from bncli.learning.frontier import find_frontier  # loads numba
 
     found = find_frontier(train, held_out, options, progress)
     if found.interrupted:

@@ -8,18 +8,18 @@ import pandas as pd
 from bncli.api.tables import LayoutKeywords, is_path, layout_of, naming
 from bncli.errors import InputError, listing, suggestion
 from bncli.files import PathLike
-from bncli.formats.declarations import read_states, read_tiers
 from bncli.formats.networks import read_network
-from bncli.formats.tables import read_table
 from bncli.graph.dag import Dag
 from bncli.learning.options import Options, flag, parse_options
-from bncli.model.column import columns_of, names_of
 from bncli.model.dataset import Dataset
-from bncli.model.encoding import declared_variables, encode
-from bncli.model.lookup import Lookup
 from bncli.model.network import Network
 from bncli.model.variable import Variable
 from bncli.progress import Progress, note, silent
+from bncli.tables.column import columns_of, names_of
+from bncli.tables.declarations import read_states, read_tiers
+from bncli.tables.encoding import declared_variables, encode
+from bncli.tables.files import read_table
+from bncli.tables.lookup import Lookup
 
 if TYPE_CHECKING:
     from bncli.learning.learn import Learned

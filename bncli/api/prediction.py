@@ -9,13 +9,13 @@ import pandas as pd
 from bncli.api.tables import LayoutKeywords, is_path, layout_of, naming
 from bncli.errors import InputError, listing, suggestion
 from bncli.files import PathLike
-from bncli.formats.tables import read_batches
-from bncli.model.column import Column, categorical, column_of, names_of
 from bncli.model.dataset import MISSING
-from bncli.model.encoding import CaseEncoder
 from bncli.model.network import Network
 from bncli.model.variable import first_repeated, position_of
 from bncli.progress import Progress, note, silent
+from bncli.tables.column import Column, categorical, column_of, names_of
+from bncli.tables.encoding import CaseEncoder
+from bncli.tables.files import read_batches
 
 _SLICE_CELLS = 1_000_000  # marginals computed at once
 _TIE = 1e-12  # probabilities this close are equal, and the earlier state wins

@@ -5,9 +5,9 @@ from numbers import Integral
 import pandas as pd
 
 from bncli.errors import InputError
-from bncli.model.encoding import decode
 from bncli.model.network import Network
 from bncli.model.sampling import forward_sample, hide
+from bncli.tables.encoding import decode
 
 
 def sample(network: Network, rows: int, *, seed: int = 0, missing: float = 0.0) -> pd.DataFrame:

@@ -7,10 +7,9 @@ from typing import Any, TypedDict, Unpack
 
 import pandas as pd
 
-from bncli.errors import InputError
+from bncli.errors import InputError, located
 from bncli.files import PathLike
-from bncli.formats.draft import located
-from bncli.formats.tables import Layout, read_table
+from bncli.tables.files import Layout, read_table
 
 
 class LayoutKeywords(TypedDict, total=False):

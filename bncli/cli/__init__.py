@@ -11,6 +11,7 @@ import click
 
 from bncli.cli.console import show_notes
 from bncli.errors import InputError
+from bncli.spelling import spelling_for
 
 # Each is a module of this package that defines `command`.
 _COMMANDS = [
@@ -48,7 +49,7 @@ def bncli() -> None:
 def run(arguments: list[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
-        with show_notes():
+        with show_notes(), spelling_for("command"):
             status = bncli.main(arguments, prog_name="bncli", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:

@@ -15,7 +15,7 @@ from bncli.limits import MAX_REPLICATES
 from bncli.progress import note
 
 if TYPE_CHECKING:
-    from bncli.experiment.stages import Stage, Summary
+    from bncli.experiment.pipeline import Stage, Summary
 
 _CONFIG_OPTIONS = {"output", "jobs", "scheduler", "replicates"}
 _MOST_NOTED = 10  # rows that are not ok; the rest are in results.csv
@@ -130,7 +130,7 @@ def _print_summary(summary: "Summary", stage: "Stage") -> None:
 
 def _bench_model(model: str, options: dict[str, Any]) -> int:
     from bncli.experiment.single import bench_model
-    from bncli.formats.tables import Layout
+    from bncli.tables.files import Layout
 
     files = options["train"], options["test"], options["gold"]
     row = bench_model(model, *files, Layout(**options["layout"]), options["unknown"])

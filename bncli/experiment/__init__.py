@@ -1,1 +1,1 @@
-"""Configs, metrics, running a grid, the result store and the frontier."""
+"""Configs, the grid of runs, metrics, and stored results."""

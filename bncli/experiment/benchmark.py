@@ -7,15 +7,16 @@ from typing import Any
 
 from bncli.errors import TooLarge
 from bncli.experiment import metrics
-from bncli.experiment.stopwatch import timed_steadily
 from bncli.experiment.trials import Trial
 from bncli.graph.atoms import search_size, search_tree
 from bncli.graph.essential import shd
-from bncli.inference.propagator import Propagator
-from bncli.intrinsics import LANES
+from bncli.inference.propagator import Propagator, batches
+from bncli.learning.holdout import held_out_ll
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network, count_text
-from bncli.model.sampling import hide
+from bncli.model.sampling import WITHHELD_SHARE, hide
+from bncli.native.intrinsics import LANES
+from bncli.native.stopwatch import timed_steadily
 from bncli.scoring.criteria import textbook_scores
 
 Row = dict[str, Any]  # some columns of results.csv
@@ -30,7 +31,7 @@ def describe(network: Network, train: Dataset) -> Row:
     if train.complete:
         ll, bic = textbook_scores(train, network.parents)
     else:
-        ll = metrics.held_out_ll(network, train) * train.total_weight
+        ll = held_out_ll(network, train) * train.total_weight
         bic = ll - network.parameters * math.log(train.total_weight) / 2
     return {"ll": ll, "bic": bic, "jt_size_search": search_size(network.parents, network.cards)}
 
@@ -44,11 +45,11 @@ class Benchmark:
 
     def __init__(self, trial: Trial, limit: int) -> None:
         self._trial, self._limit = trial, limit
-        self._cases = hide(trial.train, metrics.WITHHELD_SHARE, trial.seed)
-        self._batches = [self._cases.take_rows(rows) for rows in metrics.batches(self._cases)]
-        self._quizzes = {"acc_train": metrics.quiz(trial.train, trial.seed + 1)}
+        self._cases = hide(trial.train, WITHHELD_SHARE, trial.seed)
+        self._batches = [self._cases.take_rows(rows) for rows in batches(self._cases)]
+        self._classified = {"acc_train": metrics.classification_cases(trial.train, trial.seed + 1)}
         if trial.test is not None:
-            self._quizzes["acc_test"] = metrics.quiz(trial.test, trial.seed + 2)
+            self._classified["acc_test"] = metrics.classification_cases(trial.test, trial.seed + 2)
         # Most trials are one batch, whose reference then serves every network.
         self._reference = lru_cache(maxsize=1)(self._gold_reference)
 
@@ -59,14 +60,14 @@ class Benchmark:
             row["shd"] = shd(network.parents, gold.parents)
         if test is not None:
             with suppress(TooLarge):  # cases with blanks need slices of the tree
-                row["test_ll"] = metrics.held_out_ll(network, test)
+                row["test_ll"] = held_out_ll(network, test)
         if network.jt_size > self._limit:
             return row | {"status": "too_large", "note": self._over("the tree", network.jt_size)}
         notes: list[str] = []
         row |= self._whole_tables(network, notes)
         propagator = Propagator(network)
         row |= self._inference(propagator, notes)
-        row |= {key: metrics.accuracy(propagator, quiz) for key, quiz in self._quizzes.items()}
+        row |= {key: metrics.accuracy(propagator, cases) for key, cases in self._classified.items()}
         return row | {"status": "ok", "note": "; ".join(notes)}
 
     def _inference(self, propagator: Propagator, notes: list[str]) -> Row:

@@ -13,9 +13,9 @@ from pydantic import BaseModel, ByteSize, ConfigDict, Field, ValidationError
 from bncli import bundled
 from bncli.errors import InputError, TooLarge, suggestion
 from bncli.files import PathLike
-from bncli.formats.yaml_text import read_yaml
 from bncli.learning.options import FIELD_OF_KEY, Options, parse_options
 from bncli.limits import MAX_REPLICATES, MAX_ROWS, MAX_RUNS, MAX_STATES
+from bncli.yaml_text import read_yaml
 
 _STAND_INS = ("networks/hut.bif", "networks/big_dense.bif", "data/plant.csv.gz")
 _NOT_GRIDS = ("require", "forbid", "tiers")  # their values are lists already

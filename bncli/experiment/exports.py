@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from bncli.experiment.runs import RUN_ID
+from bncli.experiment.grid import RUN_ID
 from bncli.experiment.trials import Trial
 from bncli.files import write_text
-from bncli.formats.tables import write_table
-from bncli.model.encoding import decode
+from bncli.tables.encoding import decode
+from bncli.tables.files import write_table
 
 
 def export_data(folder: Path, replicate: int, trial: Trial) -> None:

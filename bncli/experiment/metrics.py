@@ -1,31 +1,14 @@
 """How well, and how fast, a network answers queries about given cases."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from bncli.inference.propagator import Propagator, log_probabilities
+from bncli.inference.propagator import Propagator, batches
 from bncli.model.dataset import MISSING, Dataset
-from bncli.model.network import Network
 
-WITHHELD_SHARE = 0.4  # of the cells, in the inference benchmark
 EVIDENCE_SHARE = 0.4  # of the variables, in the classification benchmark
 _TIE = 1e-9  # posteriors this close are tied, and the earlier state is predicted
-_BATCH_CELLS = 2**23
-
-
-def held_out_ll(network: Network, data: Dataset) -> float:
-    """The mean log-probability of a case's observed cells, in nats."""
-    logs = log_probabilities(network, data.codes)
-    weights = data.row_weights()
-    return float((logs[weights > 0] * weights[weights > 0]).sum() / data.total_weight)
-
-
-def batches(data: Dataset) -> Iterator[slice]:
-    """The rows, in pieces whose marginals are small enough to hold."""
-    step = max(1, _BATCH_CELLS // sum(data.cards))
-    return (slice(start, start + step) for start in range(0, data.rows, step))
 
 
 class Reference(NamedTuple):
@@ -57,7 +40,7 @@ def reference(gold_marginals: np.ndarray, cases: Dataset) -> Reference:
     return Reference(cells, weights, np.log2(p), int(np.count_nonzero(counts)))
 
 
-class Quiz(NamedTuple):
+class ClassificationCases(NamedTuple):
     """For each case some evidence, a class variable, and its true state."""
 
     evidence: Dataset
@@ -65,7 +48,7 @@ class Quiz(NamedTuple):
     answers: np.ndarray
 
 
-def quiz(data: Dataset, seed: int) -> Quiz:
+def classification_cases(data: Dataset, seed: int) -> ClassificationCases:
     """Give each case 40% of the variables as evidence, and one of the others as its class.
 
     The class is a cell that was observed. A case without such a cell is left out.
@@ -80,10 +63,12 @@ def quiz(data: Dataset, seed: int) -> Quiz:
     codes = data.codes.copy()
     codes[others, cases[:, None]] = MISSING
     asked = answers != MISSING
-    return Quiz(Dataset(data.variables, codes[:, asked]), targets[asked], answers[asked])
+    return ClassificationCases(
+        Dataset(data.variables, codes[:, asked]), targets[asked], answers[asked]
+    )
 
 
-def accuracy(propagator: Propagator, questions: Quiz) -> float | None:
+def accuracy(propagator: Propagator, questions: ClassificationCases) -> float | None:
     """The share of cases whose class is the likeliest state. Impossible evidence is a miss."""
     evidence, targets, answers = questions
     cards = np.array(evidence.cards)

@@ -11,7 +11,13 @@ import numpy as np
 import psutil
 
 _PACKAGE = Path(__file__).parents[1]
-_PRESENTATION = {"api", "cli", "report"}  # these floors cannot change a stored number
+_PRESENTATION = {
+    "api",
+    "cli",
+    "drawing",
+    "export",
+    "report",
+}  # they change no stored number
 
 
 def digest(*parts: object) -> str:

@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from bncli.errors import InputError, listing
+from bncli.errors import InputError, listing, located
 from bncli.experiment.benchmark import Benchmark, Row, describe, sizes
 from bncli.experiment.config import Limits
 from bncli.experiment.results import COLUMNS
 from bncli.experiment.trials import Trial
 from bncli.files import PathLike
-from bncli.formats.draft import located
 from bncli.formats.networks import read_network
-from bncli.formats.tables import Layout, read_table
 from bncli.model.dataset import Dataset
-from bncli.model.encoding import encode_cases
 from bncli.model.network import Network
+from bncli.tables.encoding import encode_cases
+from bncli.tables.files import Layout, read_table
 
 
 def bench_model(

@@ -7,7 +7,7 @@ processes can share a store without locks.
 import json
 from pathlib import Path
 
-from bncli.experiment.isolation import Outcome, exceeded
+from bncli.experiment.execution.isolation import Outcome, exceeded
 from bncli.files import write_text
 
 

@@ -10,11 +10,11 @@ from bncli.errors import InputError, listing
 from bncli.experiment.config import Cases, Config, DataFiles
 from bncli.experiment.provenance import derived_seed, digest
 from bncli.formats.networks import read_network
-from bncli.formats.tables import Layout, read_table
 from bncli.model.dataset import Dataset
-from bncli.model.encoding import encode
 from bncli.model.network import Network
 from bncli.model.sampling import forward_sample
+from bncli.tables.encoding import encode
+from bncli.tables.files import Layout, read_table
 
 
 @dataclass(frozen=True, eq=False)

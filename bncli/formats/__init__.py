@@ -1,1 +1,1 @@
-"""Reading and writing files: one module per format."""
+"""Model files: one module for each format."""

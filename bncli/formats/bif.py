@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncli.errors import InputError, suggestion
+from bncli.errors import InputError, located, suggestion
 from bncli.formats import portable
 from bncli.formats.draft import (
     Draft,
     as_rows,
-    located,
     numbers,
     row_name,
     row_texts,

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
-from bncli.errors import InputError, TooLarge
+from bncli.errors import InputError, TooLarge, located
 from bncli.formats import portable
 from bncli.limits import MAX_VARIABLES
 from bncli.model.network import Network, check_structure
@@ -27,15 +26,6 @@ class _Definition(NamedTuple):
     parents: Sequence[str]
     make: TableMaker
     place: str
-
-
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Put `place` in front of the message of any refusal."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(f"{place}: {error}" if place else str(error)) from None
 
 
 class Draft:

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from bncli.errors import InputError
+from bncli.errors import InputError, located
 from bncli.formats import portable
-from bncli.formats.draft import Draft, located, numbers, row_texts, unsupported
+from bncli.formats.draft import Draft, numbers, row_texts, unsupported
 from bncli.formats.scanner import Scanner
 from bncli.model.network import Network
 from bncli.model.variable import Variable

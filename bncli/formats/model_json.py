@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from bncli.errors import InputError
-from bncli.formats.draft import Draft, located
+from bncli.errors import InputError, located
+from bncli.formats.draft import Draft
 from bncli.model.network import Network
 from bncli.model.variable import Variable, position_of
 

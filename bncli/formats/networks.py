@@ -9,9 +9,8 @@ from types import ModuleType
 from typing import NamedTuple
 
 from bncli import bundled
-from bncli.errors import InputError, TooLarge, listing
+from bncli.errors import InputError, TooLarge, listing, located
 from bncli.files import PathLike, check_writable, replacing
-from bncli.formats.draft import located
 from bncli.limits import MAX_MODEL_BYTES
 from bncli.model.network import Network, junction_tree
 

@@ -23,11 +23,11 @@ from bncli.graph.triangulation import (
     order_perfectly,
     triangulate,
 )
-from bncli.jit import kernel
+from bncli.native.kernels import kernel
 
 
 class Workspace(NamedTuple):
-    """Room to split a region into atoms, and to triangulate one of those."""
+    """Memory to split a region into atoms, and to triangulate one of those."""
 
     region: Subgraph
     atoms: Clusters

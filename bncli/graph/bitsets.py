@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from bncli.graph.dag import Parents
-from bncli.intrinsics import lowest_bit, popcount
-from bncli.jit import inline, subkernel
+from bncli.native.intrinsics import lowest_bit, popcount
+from bncli.native.kernels import inline, subkernel
+from bncli.native.rng import below
 
 
 def empty_sets(rows: int, vertices: int) -> np.ndarray:
@@ -141,9 +142,14 @@ def is_complete(graph: np.ndarray, row: np.ndarray, words: int) -> bool:
 
 
 @inline
-def mix(value: int) -> int:
-    """A 64-bit hash (the SplitMix64 finaliser). Sums of these stand for sets in caches."""
-    z = np.uint64(value) + np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(z ^ (z >> np.uint64(31)))  # type: ignore[return-value]
+def any_member(rng: np.ndarray, row: np.ndarray) -> int:
+    """A member of a set, or -1 if it is empty."""
+    skip = below(rng, count_members(row, len(row)))
+    for i in range(len(row)):
+        word = row[i]
+        if skip < popcount(word):
+            for _ in range(skip):
+                word &= word - 1
+            return (i << 6) + lowest_bit(word)
+        skip -= popcount(word)
+    return -1

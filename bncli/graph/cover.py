@@ -26,12 +26,12 @@ from bncli.graph.bitsets import (
 )
 from bncli.graph.dag import Parents, children_of
 from bncli.graph.junction_tree import JunctionTree
-from bncli.intrinsics import lowest_bit
-from bncli.jit import inline, subkernel
+from bncli.native.intrinsics import lowest_bit
+from bncli.native.kernels import inline, subkernel
 
 CHORDAL, MORAL, HOLDERS = range(3)  # HOLDERS: for each vertex, whose families it is in
 _LOGGED, _SUSPECTED = range(2)
-_ROOM = 1 << 14
+_MOST_LOGGED = 1 << 14
 
 
 class Cover(NamedTuple):
@@ -48,7 +48,10 @@ def new_cover(parents: Parents, cards: np.ndarray, tree: JunctionTree) -> Cover:
     n = len(cards)
     holders = to_bitsets(((v, *below) for v, below in enumerate(children_of(parents))), n)
     graphs = np.stack([graph_of_cliques(tree.cliques, n), moral_graph(parents), holders])
-    lists = (np.zeros(shape, np.int64) for shape in [(2 * _ROOM, 3), (_ROOM, 2), 2, (2, 2, n)])
+    lists = (
+        np.zeros(shape, np.int64)
+        for shape in [(2 * _MOST_LOGGED, 3), (_MOST_LOGGED, 2), 2, (2, 2, n)]
+    )
     return Cover(graphs, cards.astype(float), *lists, empty_sets(4, n))  # type: ignore[call-arg]
 
 
@@ -83,7 +86,7 @@ def undo(cover: Cover) -> None:
 @inline
 def suspect(cover: Cover, u: int, v: int) -> None:
     at = cover.lengths[_SUSPECTED]
-    if at < _ROOM and not has(cover.graphs[MORAL, u], v):
+    if at < _MOST_LOGGED and not has(cover.graphs[MORAL, u], v):
         cover.suspects[at, 0], cover.suspects[at, 1] = u, v
         cover.lengths[_SUSPECTED] = at + 1
 
@@ -123,7 +126,7 @@ def thin_suspects(cover: Cover) -> float:
     """Drop the suspects that are redundant, and those that become so. Returns the size change."""
     graph, common, saved = cover.graphs[CHORDAL], cover.sets[0], 0.0
     words = len(common)
-    while cover.lengths[_SUSPECTED] and cover.lengths[_LOGGED] < _ROOM:
+    while cover.lengths[_SUSPECTED] and cover.lengths[_LOGGED] < _MOST_LOGGED:
         cover.lengths[_SUSPECTED] -= 1
         at = cover.lengths[_SUSPECTED]
         u, v = cover.suspects[at, 0], cover.suspects[at, 1]
@@ -223,7 +226,7 @@ def connect(cover: Cover, u: int, v: int, allowance: float) -> float:
             place = path[1, place]
         x = _joinable(cover, u, path[0, place])
         cost += _edge_cost(cover, cover.sets[0], u, x)
-        if cost > allowance or cover.lengths[_LOGGED] >= _ROOM:
+        if cost > allowance or cover.lengths[_LOGGED] >= _MOST_LOGGED:
             return np.inf
         _join(cover, u, x)
     return cost

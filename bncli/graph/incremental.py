@@ -16,7 +16,6 @@ from bncli.graph.bitsets import (
     empty_sets,
     is_subset,
     members_of,
-    mix,
     moral_graph,
     next_member,
     to_bitsets,
@@ -35,8 +34,9 @@ from bncli.graph.marking import (
     Graphs,
     Marks,
 )
-from bncli.graph.size_change import Kept, recompile, size_change_bound
-from bncli.jit import inline, kernel
+from bncli.graph.size_change import SizeCache, recompile, size_change_bound
+from bncli.native.kernels import inline, kernel
+from bncli.native.rng import mix
 
 _MOST_KEPT = 1 << 23
 
@@ -68,7 +68,7 @@ class Compiler:
         atoms, path = np.zeros((2, n), np.int64)
         self.marks = Marks(np.zeros((2 * n, 2), np.int64), atoms, np.zeros(n, bool), path)
         slots = min(1 << (8 * n * n).bit_length(), _MOST_KEPT) if incremental else 0
-        self.kept = Kept(np.zeros(slots, np.int64), np.zeros(slots))
+        self.sizes = SizeCache(np.zeros(slots, np.int64), np.zeros(slots))
         self.region = empty_sets(1, n)[0]
         self.work = new_workspace(n)
         found = decompose(self.work, load_graph(self.work.region, self.graphs.moral, cards))
@@ -91,7 +91,7 @@ class Compiler:
 
     def bound(self, edit: Edit) -> tuple[float, bool]:
         """A lower bound on the change in size, and whether it is exact."""
-        return size_change_bound(self.graphs, self.tree, self.marks, self.kept, self.region, *edit)
+        return size_change_bound(self.graphs, self.tree, self.marks, self.sizes, self.region, *edit)
 
     def score(self, edit: Edit) -> float:
         """The change in size that the edit would cause."""
@@ -113,7 +113,7 @@ class Compiler:
             _find_homes(self.graphs.families, self.tree)
 
     def _recompile(self, edit: Edit) -> tuple[float, int, int, int, int]:
-        state = self.graphs, self.tree, self.marks, self.kept
+        state = self.graphs, self.tree, self.marks, self.sizes
         return recompile(*state, self.region, self.work, *edit)
 
     def _new_atoms(self, count: int, found: int) -> tuple[np.ndarray, ...]:

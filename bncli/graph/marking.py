@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bncli.graph.bitsets import has, is_subset, next_member
-from bncli.jit import inline, subkernel
+from bncli.native.kernels import inline, subkernel
 
 ADD, DELETE, REVERSE = 0, 1, 2
 

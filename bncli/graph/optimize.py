@@ -8,13 +8,13 @@ import numpy as np
 from bncli.graph.atoms import atoms, in_original_numbers, perfect_order, tree_of_atoms
 from bncli.graph.bitsets import empty_sets, graph_of_cliques, moral_graph, to_bitsets
 from bncli.graph.dag import Parents
-from bncli.graph.dice import new_dice
 from bncli.graph.junction_tree import JunctionTree, tree_from_order
 from bncli.graph.retriangulation import Walk, advance, new_walk
 from bncli.graph.triangulation import induce, new_subgraph, thin
-from bncli.jit import work_clock
+from bncli.native.kernels import work_clock
+from bncli.native.rng import new_rng
+from bncli.native.threads import map_threads
 from bncli.progress import Progress, silent
-from bncli.threads import map_threads
 
 _WALKS = 2  # fixed, so that the tree does not depend on the number of cores
 _EFFORT_PER_VERTEX = 1000  # eliminations in a first round; then each round is longer
@@ -109,6 +109,6 @@ def _open_atoms(
             induce(sub, moral, weights, row, n)
             graph = sub.graph[:count, : fill.shape[1]]
             atom = graph, graph | fill, sub.cards[:count]
-            walks = [new_walk(*atom, new_dice(walk)) for walk in range(_WALKS)]
+            walks = [new_walk(*atom, new_rng(walk)) for walk in range(_WALKS)]
             searches.append(_AtomSearch(sub.vertices[:count].copy(), walks))
     return searches

@@ -15,7 +15,6 @@ from bncli.graph.bitsets import (
     toggle,
     unite,
 )
-from bncli.graph.dice import below, uniform
 from bncli.graph.triangulation import (
     HEURISTICS,
     Clusters,
@@ -27,7 +26,8 @@ from bncli.graph.triangulation import (
     order_perfectly,
     triangulate,
 )
-from bncli.jit import inline, kernel, subkernel
+from bncli.native.kernels import inline, kernel, subkernel
+from bncli.native.rng import below, uniform
 
 _HEURISTIC_COUNT = len(HEURISTICS)
 _FIRST_CHILD, _NEXT_SIBLING, _FROM, _TO = range(4)  # the rows of `Walk.links`
@@ -42,16 +42,16 @@ class Walk(NamedTuple):
     sets: np.ndarray  # the piece's vertices, and a separator
     best: np.ndarray  # the smallest triangulation so far
     best_size: np.ndarray
-    dice: np.ndarray
+    rng: np.ndarray
 
 
-def new_walk(graph: np.ndarray, filled: np.ndarray, cards: np.ndarray, dice: np.ndarray) -> Walk:
+def new_walk(graph: np.ndarray, filled: np.ndarray, cards: np.ndarray, rng: np.ndarray) -> Walk:
     """A walk that starts from `filled`, a minimal triangulation of the connected `graph`."""
     n = len(cards)
     whole = new_subgraph(n)
     whole.graph[:], whole.filled[:], whole.cards[:] = graph, filled, cards
-    rooms = new_clusters(n), new_subgraph(n), new_clusters(n), np.zeros((4, n), np.int64)
-    return Walk(whole, *rooms, empty_sets(2, n), filled.copy(), np.array([np.inf]), dice)
+    buffers = new_clusters(n), new_subgraph(n), new_clusters(n), np.zeros((4, n), np.int64)
+    return Walk(whole, *buffers, empty_sets(2, n), filled.copy(), np.array([np.inf]), rng)
 
 
 @inline
@@ -76,9 +76,9 @@ def _find_cliques(walk: Walk) -> tuple[int, float]:
 
 @inline
 def _heavy_clique(walk: Walk, cliques: int, size: float) -> int:
-    if uniform(walk.dice) < 0.3:
-        return below(walk.dice, cliques)
-    c, left = 0, uniform(walk.dice) * size - walk.tree.size[0]
+    if uniform(walk.rng) < 0.3:
+        return below(walk.rng, cliques)
+    c, left = 0, uniform(walk.rng) * size - walk.tree.size[0]
     while left > 0 and c + 1 < cliques:
         c += 1
         left -= walk.tree.size[c]
@@ -96,10 +96,10 @@ def _leave_by(links: np.ndarray, border: int, inside: int, outside: int, came: i
 @subkernel
 def _choose_piece(walk: Walk, cliques: int, size: float) -> tuple[int, float]:
     """Grow a subtree, favouring heavy cliques. Returns its border links' number and its size."""
-    links, tree, dice, region = walk.links, walk.tree, walk.dice, walk.sets[0]
+    links, tree, rng, region = walk.links, walk.tree, walk.rng, walk.sets[0]
     c, came, border, old = _heavy_clique(walk, cliques, size), -1, 0, 0.0
     clear_set(region, len(region))
-    for left in range(int(cliques ** (uniform(dice) ** 1.5) + uniform(dice) * 4), -1, -1):
+    for left in range(int(cliques ** (uniform(rng) ** 1.5) + uniform(rng) * 4), -1, -1):
         unite(region, tree.sets[c], len(region))
         old += tree.size[c]
         border = _leave_by(links, border, c, tree.up[c], came)
@@ -109,9 +109,9 @@ def _choose_piece(walk: Walk, cliques: int, size: float) -> tuple[int, float]:
             child = links[_NEXT_SIBLING, child]
         if left == 0 or border == 0:
             break
-        pick = below(dice, border)
+        pick = below(rng, border)
         for _ in range(2):
-            rival = below(dice, border)
+            rival = below(rng, border)
             if tree.size[links[_TO, rival]] > tree.size[links[_TO, pick]]:
                 pick = rival
         came, c, border = links[_FROM, pick], links[_TO, pick], border - 1
@@ -158,18 +158,18 @@ def _adopt_piece(walk: Walk, count: int) -> bool:
 def advance(walk: Walk, effort: int, temperature: float) -> None:
     """Walk until `effort` vertices are eliminated. A step that makes the tree larger by the share
     `temperature` of the piece is kept with probability 1/e."""
-    piece, dice = walk.piece, walk.dice
+    piece, rng = walk.piece, walk.rng
     cliques, size = _find_cliques(walk)
     while effort > 0:
         border, old = _choose_piece(walk, cliques, size)
-        count, noise = _load_piece(walk, border), 3 * uniform(dice) ** 2
+        count, noise = _load_piece(walk, border), 3 * uniform(rng) ** 2
         for v in range(count):
-            piece.bias[v] = 1 + noise * uniform(dice)
-        triangulate(piece, count, below(dice, _HEURISTIC_COUNT))
+            piece.bias[v] = 1 + noise * uniform(rng)
+        triangulate(piece, count, below(rng, _HEURISTIC_COUNT))
         new = 0.0
         for c in range(gather(piece, count, piece.filled, walk.new)):
             new += walk.new.size[c]
-        tolerated = old * (1 - temperature * math.log(1 - uniform(dice)))
+        tolerated = old * (1 - temperature * math.log(1 - uniform(rng)))
         if new <= tolerated and _adopt_piece(walk, count):
             cliques, size = _find_cliques(walk)
         effort -= count

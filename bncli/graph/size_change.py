@@ -10,7 +10,6 @@ from bncli.graph.bitsets import (
     count_members,
     has,
     is_subset,
-    mix,
     next_member,
     set_weight,
     toggle,
@@ -32,10 +31,11 @@ from bncli.graph.marking import (
     unmark,
 )
 from bncli.graph.triangulation import induce
-from bncli.jit import inline, kernel, subkernel
+from bncli.native.kernels import inline, kernel, subkernel
+from bncli.native.rng import mix
 
 
-class Kept(NamedTuple):
+class SizeCache(NamedTuple):
     """Size changes from earlier steps, by signature. A collision of slots only overwrites."""
 
     signatures: np.ndarray
@@ -103,7 +103,7 @@ def size_change_bound(
     graphs: Graphs,
     tree: AtomTree,
     marks: Marks,
-    kept: Kept,
+    sizes: SizeCache,
     rest: np.ndarray,
     child: int,
     parent: int,
@@ -111,9 +111,9 @@ def size_change_bound(
 ) -> tuple[float, bool]:
     """A lower bound on the change in size, and whether it is exact. It triangulates nothing.
 
-    With an empty `kept`, as for full recompilation, no shortcut past the bound is taken.
+    With an empty `sizes`, as for full recompilation, no shortcut past the bound is taken.
     """
-    words, incremental = len(rest), len(kept.signatures) > 0
+    words, incremental = len(rest), len(sizes.signatures) > 0
     if incremental and kind == ADD:
         if tree.facts[ROOT, tree.home[child]] != tree.facts[ROOT, tree.home[parent]]:
             return _joining_components(graphs, tree, child, parent), True
@@ -129,9 +129,9 @@ def size_change_bound(
     change, exact = _lower_bound(tree, marks, marked, lost == 0, family), False
     if incremental:
         signature = _signature(tree, marks, lost, changed, marked)
-        slot = (signature >> 1) & (len(kept.signatures) - 1)
-        if kept.signatures[slot] == signature:
-            change, exact = kept.changes[slot], True
+        slot = (signature >> 1) & (len(sizes.signatures) - 1)
+        if sizes.signatures[slot] == signature:
+            change, exact = sizes.changes[slot], True
     unmark(marks, marked)
     return change, exact
 
@@ -156,14 +156,14 @@ def recompile(
     graphs: Graphs,
     tree: AtomTree,
     marks: Marks,
-    kept: Kept,
+    sizes: SizeCache,
     region: np.ndarray,
     work: Workspace,
     child: int,
     parent: int,
     kind: int,
 ) -> tuple[float, int, int, int, int]:
-    """Compile the marked atoms as the edit leaves them, or the whole graph if `kept` is empty.
+    """Compile the marked atoms as the edit leaves them, or the whole graph if `sizes` is empty.
 
     Returns the change in size, and the numbers of changed edges, marked atoms, vertices in the
     region and new atoms. Those stay in `marks` and `work` for a commit.
@@ -171,7 +171,7 @@ def recompile(
     lost, changed, marked = mark_edit(graphs, tree, marks, child, parent, kind)
     if changed == 0:
         return 0.0, 0, 0, 0, 0
-    if len(kept.signatures) == 0:
+    if len(sizes.signatures) == 0:
         marked = len(tree.sets)
         for atom in range(marked):
             marks.atoms[atom], marks.flags[atom] = atom, True
@@ -189,9 +189,9 @@ def recompile(
         may_vanish = lost > 0 and marked < len(tree.sets) and work.atoms.cliques[a] == 1
         if not (may_vanish and _absorbed(tree, marks, work.atoms.sets[a], sub.vertices[:count])):
             change += work.atoms.size[a]
-    if len(kept.signatures):
+    if len(sizes.signatures):
         signature = _signature(tree, marks, lost, changed, marked)
-        slot = (signature >> 1) & (len(kept.signatures) - 1)
-        kept.signatures[slot], kept.changes[slot] = signature, change
+        slot = (signature >> 1) & (len(sizes.signatures) - 1)
+        sizes.signatures[slot], sizes.changes[slot] = signature, change
     unmark(marks, marked)
     return change, changed, marked, count, found

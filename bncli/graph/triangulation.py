@@ -18,15 +18,15 @@ from bncli.graph.bitsets import (
     toggle_edge,
     unite,
 )
-from bncli.intrinsics import lowest_bit, popcount
-from bncli.jit import inline, kernel, subkernel
+from bncli.native.intrinsics import lowest_bit, popcount
+from bncli.native.kernels import inline, kernel, subkernel
 
 CLIQUE_SIZE, FILL_IN, WEIGHTED_FILL_IN = HEURISTICS = range(3)
 _HEAVIEST = 1e300  # costs stay finite, since infinity marks an eliminated vertex
 
 
 class Subgraph(NamedTuple):
-    """Room to triangulate an induced subgraph, renumbered from 0 in the original order."""
+    """Memory to triangulate an induced subgraph, renumbered from 0 in the original order."""
 
     vertices: np.ndarray  # the original number of each vertex
     local: np.ndarray  # and its inverse
@@ -240,15 +240,15 @@ def gather(sub: Subgraph, count: int, judge: np.ndarray, found: Clusters) -> int
     (the report's Algorithm 1). Returns their number.
     """
     words, clusters = (count + 63) >> 6, 0
-    position, cluster_of, room = found.vertex[0], found.vertex[1], found.vertex[2]
+    position, cluster_of, clique_length = found.vertex[0], found.vertex[1], found.vertex[2]
     for step in range(count - 1, -1, -1):
         v = sub.order[step]
         separator = sub.later[v]
         above = _earliest(separator, position, words)
         members, heft = count_members(separator, words), set_weight(separator, sub.cards, words)
-        position[v], room[v] = step, members + 1
-        if above >= 0 and room[above] == members:  # v extends the clique that `above` ends
-            room[above] = -1
+        position[v], clique_length[v] = step, members + 1
+        if above >= 0 and clique_length[above] == members:  # v extends the clique that `above` ends
+            clique_length[above] = -1
             c = cluster_of[above]
             found.size[c] += heft * (sub.cards[v] - 1)
         elif not is_complete(judge, separator, words):

@@ -6,20 +6,20 @@ import numpy as np
 
 from bncli.graph.dag import Parents
 from bncli.graph.junction_tree import JunctionTree
+from bncli.inference.memory import capacity_for_cases, check_memory
 from bncli.inference.plan import flatten
-from bncli.inference.room import check_room, room_for_cases
 from bncli.inference.sliced import Slicer
 from bncli.model.dataset import Dataset
-from bncli.model.sampling import Seed
+from bncli.native.rng import Seed
 
 
 class Expectation:
     """Bound to its rows, so that memory need only hold their slices of the tree."""
 
     def __init__(self, data: Dataset, parents: Parents, tree: JunctionTree) -> None:
-        room = room_for_cases(tree, data.cards, data.codes)
-        check_room(room, tree, [variable.name for variable in data.variables])
-        self._slicer = Slicer(parents, data.cards, tree, room)
+        capacity = capacity_for_cases(tree, data.cards, data.codes)
+        check_memory(capacity, tree, [variable.name for variable in data.variables])
+        self._slicer = Slicer(parents, data.cards, tree, capacity)
         self._codes = np.require(data.codes, requirements="W")
         self._weights = np.array(data.row_weights(), float)
         self.case_ns = self._slicer.case_ns(self._codes) if data.rows else 0.0

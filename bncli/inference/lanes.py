@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from bncli.inference.circuit import Circuit
-from bncli.intrinsics import LANES, broadcast, if_less, load_lanes, multiply_add, store_lanes
-from bncli.jit import inline, kernel
-from bncli.threads import map_threads, split
+from bncli.native.intrinsics import LANES, broadcast, if_less, load_lanes, multiply_add, store_lanes
+from bncli.native.kernels import inline, kernel
+from bncli.native.threads import map_threads, split
 
 _CACHE_LINE = 64
 _TERM_NS = 0.17  # a rough cost, which chooses the path and never affects a result
@@ -39,9 +39,9 @@ class Lanes:
     def _slots(self) -> np.ndarray:
         """This thread's slots, aligned so that no vector straddles two cache lines."""
         if not hasattr(self._local, "slots"):
-            room = np.zeros((self._circuit.slots + 1) * LANES)
-            skip = -room.ctypes.data % _CACHE_LINE // room.itemsize
-            self._local.slots = room[skip:]
+            padded = np.zeros((self._circuit.slots + 1) * LANES)
+            skip = -padded.ctypes.data % _CACHE_LINE // padded.itemsize
+            self._local.slots = padded[skip:]
         return self._local.slots
 
 

@@ -25,8 +25,8 @@ from bncli.inference.potentials import (
     slice_tables,
     sum_into,
 )
-from bncli.jit import inline, subkernel
-from bncli.model.sampling import uniform
+from bncli.native.kernels import inline, subkernel
+from bncli.native.rng import uniform_at
 
 # No entry, nor the derivative of P(evidence) by an entry, exceeds 1. So each underflow moves
 # P(evidence) by less than 1e-307, which cannot show in a result above this.
@@ -168,7 +168,7 @@ def trace(plan: Plan, work: Work, keys: np.ndarray, out: np.ndarray, row: int) -
                 packed *= plan.cards[v]
             stride *= plan.cards[v]
         if len(keys):
-            share = uniform(keys[c], row) * work.messages[message]
+            share = uniform_at(keys[c], row) * work.messages[message]
             chosen = _drawn(work, start, inner, outer, share)
         else:
             chosen = _likeliest(work, start, inner, outer)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bncli.inference.plan import Plan
-from bncli.jit import inline
+from bncli.native.kernels import inline
 
 _INNER = 256  # the inner offsets take variables until there are this many
 TABLE, SIZE, MESSAGE, WIDTH, FREE = range(5)
@@ -34,7 +34,7 @@ class Work(NamedTuple):
     findings: np.ndarray  # one entry for each state of each variable
 
 
-class Room(NamedTuple):
+class Capacity(NamedTuple):
     """The most entries that one case needs."""
 
     cliques: int
@@ -46,15 +46,15 @@ class Room(NamedTuple):
         return 8 * (self.cliques + 2 * self.separators + self.largest // _INNER)
 
 
-def new_work(plan: Plan, room: Room) -> Work:
+def new_work(plan: Plan, capacity: Capacity) -> Work:
     return Work(
-        np.empty(room.cliques),
-        np.empty(room.separators),
-        np.empty(room.separators),
+        np.empty(capacity.cliques),
+        np.empty(capacity.separators),
+        np.empty(capacity.separators),
         np.empty((len(plan.up), 5), np.int64),
         np.empty(len(plan.members), np.int64),
-        np.zeros(min(room.largest, _INNER * int(plan.cards.max())), np.int64),
-        np.zeros(room.largest // _INNER + 1, np.int64),
+        np.zeros(min(capacity.largest, _INNER * int(plan.cards.max())), np.int64),
+        np.zeros(capacity.largest // _INNER + 1, np.int64),
         np.empty(len(plan.cards), np.int64),
         np.empty(plan.cards.sum()),
     )

@@ -1,6 +1,6 @@
 """Exact inference for batches of cases, given as `codes[variable, row]` with -1 unobserved."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,17 +9,18 @@ from bncli.graph.junction_tree import JunctionTree
 from bncli.inference.circuit import compile_circuit
 from bncli.inference.expectation import Expectation
 from bncli.inference.lanes import Lanes
+from bncli.inference.memory import check_memory, whole_capacity
 from bncli.inference.passes import SAFE_EVIDENCE
 from bncli.inference.plan import flatten
-from bncli.inference.room import check_room, whole_room
 from bncli.inference.sliced import Slicer
-from bncli.intrinsics import LANES
 from bncli.model.dataset import CODE, MISSING, Dataset
 from bncli.model.network import Network, junction_tree
+from bncli.native.intrinsics import LANES
 
 # Past these, a circuit falls out of cache, or takes a second to build.
 _LANE_ENTRIES = 100_000
 _LANE_VARIABLES = 1_000
+_BATCH_CELLS = 2**23
 
 
 class Propagator:
@@ -28,9 +29,9 @@ class Propagator:
     def __init__(self, network: Network, tree: JunctionTree | None = None) -> None:
         self.network = network
         self.tree = tree or junction_tree(network)
-        room = whole_room(self.tree, network.cards)
-        check_room(room, self.tree, network.names)
-        self._slicer = Slicer(network.parents, network.cards, self.tree, room)
+        capacity = whole_capacity(self.tree, network.cards)
+        check_memory(capacity, self.tree, network.names)
+        self._slicer = Slicer(network.parents, network.cards, self.tree, capacity)
         self._tables = flatten(network.tables)
 
     def marginals(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -75,7 +76,7 @@ class Propagator:
 
 def tree_bytes(tree: JunctionTree, cards: Sequence[int]) -> int:
     """The memory that one thread needs for the tree's tables."""
-    return whole_room(tree, cards).bytes
+    return whole_capacity(tree, cards).bytes
 
 
 def log_probabilities(network: Network, codes: np.ndarray) -> np.ndarray:
@@ -94,3 +95,9 @@ def log_probabilities(network: Network, codes: np.ndarray) -> np.ndarray:
 def _for_kernels(codes: np.ndarray) -> np.ndarray:
     """Any other kind of array would have the kernels compiled a second time."""
     return np.require(codes, CODE, ["C", "W"])
+
+
+def batches(data: Dataset) -> Iterator[slice]:
+    """The rows, in pieces whose marginals are small enough to hold."""
+    step = max(1, _BATCH_CELLS // sum(data.cards))
+    return (slice(start, start + step) for start in range(0, data.rows, step))

@@ -9,13 +9,13 @@ import numpy as np
 
 from bncli.graph.dag import Parents
 from bncli.graph.junction_tree import JunctionTree
+from bncli.inference.memory import threads_that_fit
 from bncli.inference.passes import collect, collect_logs, distribute, load_case, trace
 from bncli.inference.plan import Plan, Tables, make_plan
-from bncli.inference.potentials import Room, Work, fill, new_work, observed_start, sum_into
-from bncli.inference.room import threads_with_room
-from bncli.jit import inline, kernel
-from bncli.model.sampling import Seed, stream_keys
-from bncli.threads import map_threads, split
+from bncli.inference.potentials import Capacity, Work, fill, new_work, observed_start, sum_into
+from bncli.native.kernels import inline, kernel
+from bncli.native.rng import Seed, stream_keys
+from bncli.native.threads import map_threads, split
 
 # Rough costs, which choose the path and the length of a slice and never affect a result.
 _LINK_NS = 30.0
@@ -33,15 +33,15 @@ class _Results(NamedTuple):
 
 
 class Slicer:
-    """Runs the kernels on cases that need no more than `room`."""
+    """Runs the kernels on cases that need no more than `capacity`."""
 
     def __init__(
-        self, parents: Parents, cards: Sequence[int], tree: JunctionTree, room: Room
+        self, parents: Parents, cards: Sequence[int], tree: JunctionTree, capacity: Capacity
     ) -> None:
         self.plan = make_plan(parents, cards, tree)
         self._states = sum(cards)
         self._sweeps = np.bincount(self.plan.links[:, 0]) + 2  # a separator is met twice
-        self._room, self._threads = room, threads_with_room(room)
+        self._capacity, self._threads = capacity, threads_that_fit(capacity)
         self._local = threading.local()
 
     def marginals(
@@ -114,7 +114,7 @@ class Slicer:
 
     def _work(self) -> Work:
         if not hasattr(self._local, "work"):
-            self._local.work = new_work(self.plan, self._room)
+            self._local.work = new_work(self.plan, self._capacity)
         return self._local.work
 
 

@@ -1,1 +1,1 @@
-"""Structure searches, constraints, parameter fitting and EM."""
+"""Options, constraints, and what chooses among models."""

@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import cached_property
 
 from bncli.graph.optimize import best_tree
-from bncli.jit import work_clock
-from bncli.learning.anneal import Landscape, default_iterations, search_anneal
 from bncli.learning.constraints import searched_variables
 from bncli.learning.learn import Learned, assemble, fit, incomplete_rows, search
 from bncli.learning.options import Options
-from bncli.learning.problem import Problem, Structure, pose, with_constants
+from bncli.learning.problem import Problem, Structure, build_problem, with_constants
+from bncli.learning.search.anneal.search import SearchSpace, default_iterations, search_anneal
 from bncli.learning.structural_em import StructuralEM
 from bncli.model.dataset import Dataset
+from bncli.native.kernels import work_clock
 from bncli.progress import Progress
 from bncli.scoring.counting import Counter
 
@@ -25,7 +25,7 @@ class BudgetSweep:
 
     def __init__(self, data: Dataset, options: Options, progress: Progress) -> None:
         self._data = data
-        self._problem = problem = pose(data, options, progress)
+        self._problem = problem = build_problem(data, options, progress)
         self._rows = None if data.complete else incomplete_rows(data)
         self._constants = len(data.variables) - len(problem.data.variables)
         self._last = problem.start
@@ -37,7 +37,7 @@ class BudgetSweep:
 
     def learn(self, budget: int, seconds: float = math.inf) -> Learned:
         """The best network found within a budget, which is no smaller than the last."""
-        started, problem = time.perf_counter(), self._posed(budget, seconds)
+        started, problem = time.perf_counter(), self._problem_at(budget, seconds)
         if self._rows is None:
             self._last = self._anneal(problem)
             structure = with_constants(self._last, self._data)
@@ -46,7 +46,7 @@ class BudgetSweep:
         self._last = _without_constants(structure, self._data)
         return assemble(self._data, structure, counts, ll, problem.options, started)
 
-    def _posed(self, budget: int, seconds: float) -> Problem:
+    def _problem_at(self, budget: int, seconds: float) -> Problem:
         problem = self._problem
         changes: dict[str, float] = {"max_size": budget}
         if problem.options.time_limit is None and problem.options.iterations is None:
@@ -62,11 +62,11 @@ class BudgetSweep:
     def _anneal(self, problem: Problem) -> Structure:
         if len(problem.data.variables) < 2:
             return problem.start
-        return search_anneal(problem, self._landscape)
+        return search_anneal(problem, self._search_space)
 
     @cached_property
-    def _landscape(self) -> Landscape:
-        return Landscape(self._problem)
+    def _search_space(self) -> SearchSpace:
+        return SearchSpace(self._problem)
 
     @cached_property
     def _counter(self) -> Counter:

@@ -9,10 +9,10 @@ import numpy as np
 from bncli.errors import InputError
 from bncli.graph.atoms import search_size
 from bncli.graph.dag import Dag
-from bncli.learning.em import EM, Fit, Incomplete
-from bncli.learning.fitting import smooth
+from bncli.learning.fit.counts import smooth
+from bncli.learning.fit.em import EM, Fit, Incomplete
 from bncli.learning.options import SEARCHES, Options
-from bncli.learning.problem import Problem, Structure, pose, with_constants
+from bncli.learning.problem import Problem, Structure, build_problem, with_constants
 from bncli.learning.structural_em import StructuralEM
 from bncli.model.dataset import MISSING, Dataset
 from bncli.model.network import Network, check_structure
@@ -38,7 +38,7 @@ def learn(
     started = time.perf_counter()
     if not data.total_weight > 0:
         raise InputError("there are no rows to learn from")
-    problem = pose(data, options, progress)
+    problem = build_problem(data, options, progress)
     if not data.complete:
         structure, (counts, ll) = _learn_incomplete(data, problem, given)
         return assemble(data, structure, counts, ll, options, started)
@@ -70,7 +70,7 @@ def search(problem: Problem) -> Structure:
     if len(problem.data.variables) < 2:
         return problem.start
     module, function = SEARCHES[problem.options.search].function.split(":")
-    return getattr(import_module(f"bncli.learning.{module}"), function)(problem)
+    return getattr(import_module(f"bncli.learning.search.{module}"), function)(problem)
 
 
 def fit(counter: Counter, structure: Structure, options: Options, started: float) -> Learned:

@@ -36,7 +36,7 @@ SEARCHES = {
         _LIMITS | _ARCS | {"max_size", "incremental", "time_limit"},
     ),
     "anneal": Search(
-        "anneal:search_anneal",
+        "anneal.search:search_anneal",
         _BIC_FIRST,
         _LIMITS | _ARCS | {"max_size", "time_limit", "iterations"},
     ),

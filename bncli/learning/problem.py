@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from bncli.errors import InputError
 from bncli.graph.dag import Dag
-from bncli.jit import work_clock
 from bncli.learning.constraints import Constraints, build_constraints, searched_variables
 from bncli.learning.options import Options
 from bncli.model.dataset import Dataset
 from bncli.model.variable import position_of
+from bncli.native.kernels import work_clock
 from bncli.progress import Progress, silent
 from bncli.scoring.counting import Counter
 from bncli.scoring.criteria import criterion
@@ -65,7 +65,7 @@ class Problem:
         return work_clock() >= self.deadline
 
 
-def pose(data: Dataset, options: Options, progress: Progress = silent) -> Problem:
+def build_problem(data: Dataset, options: Options, progress: Progress = silent) -> Problem:
     """Check the options against the data, and set the one-state variables aside."""
     deadline = work_clock() + (options.time_limit or math.inf)
     constraints = build_constraints(data.variables, options)

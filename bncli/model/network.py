@@ -25,6 +25,7 @@ class Network:
     `tables[v]` has one axis for each of `parents[v]`, in that order, and a last one for v.
     `order` is the elimination order that fixes the junction tree; without one, a tree is found
     when first needed. `learned` records how the network was learned, as JSON values.
+    `hidden` names the variables that no table of data has a column for.
     """
 
     variables: tuple[Variable, ...]
@@ -33,6 +34,7 @@ class Network:
     name: str = "network"
     order: tuple[int, ...] | None = None
     learned: Mapping[str, Any] = field(default_factory=dict)
+    hidden: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "variables", tuple(self.variables))
@@ -42,6 +44,9 @@ class Network:
         self._check_tables()
         if self.order is not None and sorted(self.order) != list(range(len(self.variables))):
             raise InputError("the elimination order must name every variable once")
+        object.__setattr__(self, "hidden", tuple(self.hidden))
+        if unknown := set(self.hidden) - set(self.names):
+            raise InputError(f"the hidden variable {min(unknown)!r} is not in the network")
 
     def __repr__(self) -> str:
         return f"<Network {self.name!r}: {len(self.variables)} variables, {len(self.arcs)} arcs>"

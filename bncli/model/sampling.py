@@ -1,6 +1,5 @@
 """Forward sampling, and blanking cells at random."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,13 +7,14 @@ import numpy as np
 
 from bncli.errors import InputError, TooLarge
 from bncli.graph.dag import topological_order
-from bncli.jit import inline, kernel
 from bncli.limits import MAX_ROWS, MAX_SAMPLED_CELLS
 from bncli.model.dataset import CODE, MISSING, Dataset
 from bncli.model.network import Network
-from bncli.threads import map_threads, split
+from bncli.native.kernels import inline, kernel
+from bncli.native.rng import Seed, stream_keys, uniform_at
+from bncli.native.threads import map_threads, split
 
-Seed = int | Sequence[int]
+WITHHELD_SHARE = 0.4  # of the cells, wherever inference is benchmarked
 
 _BLOCK_ROWS = 1024  # sampled together, so that the parents' codes stay in cache
 _CELLS_PER_SLICE = 4_000_000
@@ -74,20 +74,6 @@ def _check_rows(rows: int, variables: int) -> None:
         raise TooLarge(f"cannot sample {rows:,} rows; the limit for this network is {most:,}")
 
 
-def stream_keys(seed: Seed, count: int) -> np.ndarray:
-    """Keys of `count` independent streams for `uniform`."""
-    return np.random.SeedSequence(seed).generate_state(count, np.uint64)
-
-
-@inline
-def uniform(key: np.uint64, position: int) -> float:
-    """A number in [0, 1), by SplitMix64. Having no state, it cannot depend on the threads."""
-    bits = key + np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return float(np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))) * 2.0**-53
-
-
 @inline
 def _scan(
     table: np.ndarray, states: int, at: np.ndarray, draws: np.ndarray, out: np.ndarray
@@ -124,7 +110,7 @@ def _sample(
         for v in sampler.order:
             key, states = sampler.keys[v], sampler.cards[v]
             for i in range(stop - start):
-                at[i], draws[i] = 0, uniform(key, start + i)
+                at[i], draws[i] = 0, uniform_at(key, start + i)
             stride = states
             for j in range(sampler.first_parent[v + 1] - 1, sampler.first_parent[v] - 1, -1):
                 column = codes[sampler.parents[j], start:stop]

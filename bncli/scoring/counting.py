@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncli.intrinsics import LANES, common_bits
-from bncli.jit import inline, kernel, subkernel
 from bncli.model.dataset import CODE, Dataset
+from bncli.native.intrinsics import LANES, common_bits
+from bncli.native.kernels import inline, kernel, subkernel
+from bncli.native.threads import map_threads
 from bncli.scoring.merging import merged
-from bncli.threads import map_threads
 
 MERGED_FROM = 100_000  # with fewer rows, merging takes as long as it saves a greedy search
 _MOST_STATES = 16  # a variable with more gets no bitmaps
@@ -70,9 +70,9 @@ def new_scratch() -> Scratch:
 
 def _aligned(count: int, words: int) -> np.ndarray:
     """Empty bitmaps that start on cache lines: a vector load across two lines costs double."""
-    room = np.zeros(count * words + 8, np.int64)
-    skipped = -room.ctypes.data % 64 // 8
-    return room[skipped : skipped + count * words].reshape(count, words)
+    padded = np.zeros(count * words + 8, np.int64)
+    skipped = -padded.ctypes.data % 64 // 8
+    return padded[skipped : skipped + count * words].reshape(count, words)
 
 
 def _lay_out(data: Dataset) -> Rows:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bncli.graph.dag import Parents
-from bncli.jit import inline, kernel
 from bncli.model.dataset import Dataset
+from bncli.native.kernels import inline, kernel
 from bncli.scoring.counting import Counter
 
 _MOST_TABULATED = 4096  # few cells hold more, and a longer table would fall out of the cache

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncli.graph.bitsets import mix
-from bncli.jit import inline, subkernel
+from bncli.native.kernels import inline, subkernel
+from bncli.native.rng import mix
 from bncli.scoring.counting import Rows, Scratch, new_scratch
 from bncli.scoring.criteria import Criterion
 from bncli.scoring.scorer import score_family

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncli.jit import inline, kernel
 from bncli.model.dataset import MISSING, Dataset
 from bncli.model.variable import Variable
+from bncli.native.kernels import inline, kernel
+from bncli.native.threads import map_threads, split, thread_count
 from bncli.scoring.counting import Counter, Rows, Scratch, count
-from bncli.threads import map_threads, split, thread_count
 
 # A larger table is not counted, and shows no dependence: it has too few rows in each cell.
 MAX_TEST_CELLS = 1 << 22

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from bncli.graph.bitsets import mix
-from bncli.jit import inline, kernel
 from bncli.model.dataset import Dataset
-from bncli.threads import map_threads, split
+from bncli.native.kernels import inline, kernel
+from bncli.native.rng import mix
+from bncli.native.threads import map_threads, split
 
 _WORTH_MERGING = 0.7  # the share of the rows that may be left
 _TRIED_ROWS, _MOST_DISTINCT = 20_000, 0.9  # a sample says whether rows repeat at all

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from bncli.graph.dag import Parents, weight
-from bncli.jit import kernel, subkernel
+from bncli.native.kernels import kernel, subkernel
+from bncli.native.threads import map_threads, split, thread_count
 from bncli.scoring.counting import Counter, Rows, Scratch, count
 from bncli.scoring.criteria import Criterion, family_score, tabulated, term
-from bncli.threads import map_threads, split, thread_count
 
 _BATCH_CELLS = 1 << 15  # tables counted in one pass over the rows
 _WORDS_WORTH_A_THREAD = 1_200_000
@@ -47,7 +47,7 @@ class Scorer:
         cells = width * int(counter.rows.cards[candidates].max(initial=0))
 
         def score(part: slice) -> None:
-            buffers = candidates[part], table_room(cells), scores[part]
+            buffers = candidates[part], count_buffer(cells), scores[part]
             score_extensions(counter.rows, counter.scratch, self.rule, family, *buffers)
 
         self.share(score, len(candidates), width, threads)
@@ -65,7 +65,7 @@ class Scorer:
         map_threads(score, split(candidates, parts), worthwhile=shared)
 
 
-def table_room(cells: int) -> np.ndarray:
+def count_buffer(cells: int) -> np.ndarray:
     """Where `score_extensions` counts tables of up to this many cells."""
     return np.empty(max(_BATCH_CELLS, cells))
 

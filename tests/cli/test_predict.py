@@ -10,7 +10,7 @@ import pytest
 import bncli
 from bncli import Network, Variable
 from bncli.api import prediction
-from bncli.formats import delimited
+from bncli.tables import delimited
 
 A, B, C = [0.3, 0.7], [[1.0, 0.0], [0.2, 0.8]], [[0.9, 0.1], [0.25, 0.75]]
 CHAIN = Network([Variable(name, ("0", "1")) for name in "ABC"], [(), (0,), (1,)], [A, B, C])

@@ -9,8 +9,8 @@ from functools import partial
 import psutil
 import pytest
 
-from bncli.experiment.executors import open_pool
-from bncli.experiment.isolation import Task
+from bncli.experiment.execution.executors import open_pool
+from bncli.experiment.execution.isolation import Task
 from bncli.experiment.provenance import code_digest
 from bncli.progress import note
 from tests.experiment.helpers import ended, wait_for
@@ -26,8 +26,8 @@ def hoard():
 def run():
     with open_pool(1, None) as pool:
 
-        def call(work, rehearse=int, code=None, **limits):
-            task = Task(pickle.dumps((rehearse, work)), code or code_digest(), 1, limits)
+        def call(work, warm_up=int, code=None, **limits):
+            task = Task(pickle.dumps((warm_up, work)), code or code_digest(), 1, limits)
             return pool.submit(task).result()
 
         yield call
@@ -55,7 +55,7 @@ def test_a_task_past_its_memory_is_killed(run):
 
 
 def test_the_rehearsal_does_not_count_against_the_time(run):
-    assert run(int, rehearse=partial(time.sleep, 1.1), seconds=1)["result"] == 0
+    assert run(int, warm_up=partial(time.sleep, 1.1), seconds=1)["result"] == 0
 
 
 def test_a_death_fails_only_the_task_in_hand(run):

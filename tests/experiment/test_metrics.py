@@ -8,16 +8,17 @@ import pytest
 from bncli.experiment import metrics
 from bncli.experiment.benchmark import Benchmark, describe, sizes
 from bncli.experiment.config import load_config
-from bncli.experiment.stopwatch import timed
 from bncli.experiment.trials import Trial, trials_of
 from bncli.formats.networks import read_network
 from bncli.inference.propagator import Propagator
+from bncli.learning.holdout import held_out_ll
 from bncli.learning.learn import learn
 from bncli.learning.options import parse_options
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.sampling import forward_sample, hide
 from bncli.model.variable import Variable
+from bncli.native.stopwatch import timed
 
 COIN = (Variable("coin", ("heads", "tails")),)
 
@@ -51,7 +52,7 @@ def asia():
 
 @pytest.mark.parametrize("batch_cells", [2**23, 16 * 40])
 def test_kl_and_accuracy_equal_enumeration(asia, monkeypatch, batch_cells):
-    monkeypatch.setattr(metrics, "_BATCH_CELLS", batch_cells)
+    monkeypatch.setattr("bncli.inference.propagator._BATCH_CELLS", batch_cells)
     trial, learned = asia
     row = Benchmark(trial, 1000).measure(learned)
 
@@ -66,7 +67,7 @@ def test_kl_and_accuracy_equal_enumeration(asia, monkeypatch, batch_cells):
     assert len(by_case) < trial.train.rows  # some case has nothing withheld
     assert row["kl_bits"] == pytest.approx(np.mean(by_case), rel=1e-9) and row["kl_bits"] > 0.01
 
-    evidence, targets, _ = metrics.quiz(trial.test, trial.seed + 2)
+    evidence, targets, _ = metrics.classification_cases(trial.test, trial.seed + 2)
     hits = [
         np.argmax(posterior(learned, evidence.codes[:, i], v)) == trial.test.codes[v, i]
         for i, v in enumerate(targets)
@@ -82,17 +83,17 @@ def test_kl_is_in_bits_and_sums_over_the_states():
 
 
 def test_accuracy_is_the_share_of_correct_cases_and_ties_go_to_the_first_state():
-    questions = metrics.quiz(Dataset(COIN, np.array([[0] * 862 + [1] * 138])), 0)
+    questions = metrics.classification_cases(Dataset(COIN, np.array([[0] * 862 + [1] * 138])), 0)
     assert metrics.accuracy(Propagator(coin(0.5 - 1e-12)), questions) == 0.862
     assert metrics.accuracy(Propagator(coin(0.4)), questions) == 0.138
 
 
 def test_a_quiz_shows_two_fifths_and_asks_for_another_observed_cell():
     data = forward_sample(read_network("alarm"), 2000, 0)
-    evidence, targets, _ = metrics.quiz(data, 0)
+    evidence, targets, _ = metrics.classification_cases(data, 0)
     assert set((evidence.codes >= 0).sum(0)) == {15}
     assert (evidence.codes[targets, np.arange(2000)] < 0).all() and len(set(targets)) == 37
-    sparse = metrics.quiz(hide(data, 0.95, 0), 0)
+    sparse = metrics.classification_cases(hide(data, 0.95, 0), 0)
     assert 1000 < len(sparse.answers) < 2000 and sparse.answers.min() >= 0
 
 
@@ -101,7 +102,7 @@ def test_held_out_ll_sums_out_blanks_and_honours_weights(asia):
     data = replace(hide(trial.test, 0.1, 0), weights=np.arange(100.0))
     logs = [math.log(sum(joint_given(learned, case).values())) for case in data.codes.T]
     expected = np.average(logs, weights=data.weights)
-    assert metrics.held_out_ll(learned, data) == pytest.approx(expected)
+    assert held_out_ll(learned, data) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from pandas.testing import assert_frame_equal
 
 from bncli import bundled
 from bncli.api.experiments import run_stage
-from bncli.experiment import runner
+from bncli.experiment.execution import scheduler
 from bncli.experiment.store import Store
 from tests.experiment.helpers import (
     ASIA,
@@ -91,7 +91,7 @@ def test_only_what_changed_is_done_again(tmp_path, monkeypatch):
     assert {path.stem for path in out.glob("study/models/*")} == set(first.run_id)
 
     # The workers refuse this digest, so any row that is ok came from the store.
-    monkeypatch.setattr(runner, "code_digest", lambda: "other code")
+    monkeypatch.setattr(scheduler, "code_digest", lambda: "other code")
     assert {row["status"] for row in bench(config, out).rows} == {"failed"}
 
 

@@ -8,9 +8,9 @@ from bncli import TooLarge
 from bncli.graph.junction_tree import tree_from_order
 from bncli.inference.circuit import compile_circuit
 from bncli.inference.lanes import Lanes
+from bncli.inference.memory import capacity_for_cases
 from bncli.inference.plan import flatten
 from bncli.inference.propagator import Propagator, log_probabilities
-from bncli.inference.room import room_for_cases
 from bncli.inference.sliced import Slicer
 from bncli.model.sampling import forward_sample, hide
 from tests.inference import naive
@@ -72,7 +72,9 @@ def test_the_most_probable_explanation_equals_enumeration(seed):
 
 def slicer_for(network, codes, seed):
     tree = any_tree(network, seed)
-    return Slicer(network.parents, network.cards, tree, room_for_cases(tree, network.cards, codes))
+    return Slicer(
+        network.parents, network.cards, tree, capacity_for_cases(tree, network.cards, codes)
+    )
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -11,15 +11,15 @@ from bncli.errors import InputError
 from bncli.graph.atoms import search_size, search_tree
 from bncli.graph.bitsets import members_of
 from bncli.graph.cover import CHORDAL, MORAL
-from bncli.graph.dice import new_dice
-from bncli.learning import cooling
-from bncli.learning.anneal import Landscape
-from bncli.learning.chain import PRICE, SIZE, Climate, advance, new_chain
 from bncli.learning.learn import learn
 from bncli.learning.options import parse_options
-from bncli.learning.problem import pose
-from bncli.learning.proposals import parents_of
+from bncli.learning.problem import build_problem
+from bncli.learning.search.anneal import cooling
+from bncli.learning.search.anneal.chain import PRICE, SIZE, Conditions, advance, new_chain
+from bncli.learning.search.anneal.proposals import parents_of
+from bncli.learning.search.anneal.search import SearchSpace
 from bncli.model.sampling import hide
+from bncli.native.rng import new_rng
 from tests.graph import naive as graphs
 from tests.scoring import naive
 
@@ -43,14 +43,14 @@ def size_by_elimination(network):
 def test_a_hot_chain_keeps_its_books(seed, variables):
     """Hot, so that every kind of move is often taken and often undone."""
     data = sample(seed, variables, 200)
-    problem = pose(data, parse_options({"search": "anneal"}))
-    landscape, empty = Landscape(problem), problem.start.parents
-    fits = [landscape.scorer.family(v, ()) for v in range(variables)]
-    chain = new_chain(landscape.guide, empty, fits, search_tree(empty, data.cards), new_dice(seed))
-    chain.state[PRICE], view, filled_in = 0.1, landscape.new_view(), 0
-    climate = Climate(200.0, 100.0 * variables, 1e-3, 1e-3, False, 3.0)
+    problem = build_problem(data, parse_options({"search": "anneal"}))
+    space, empty = SearchSpace(problem), problem.start.parents
+    fits = [space.scorer.family(v, ()) for v in range(variables)]
+    chain = new_chain(space.rules, empty, fits, search_tree(empty, data.cards), new_rng(seed))
+    chain.state[PRICE], view, filled_in = 0.1, space.new_view(), 0
+    conditions = Conditions(200.0, 100.0 * variables, 1e-3, 1e-3, False, 3.0)
     for _ in range(12):
-        advance(chain, landscape.guide, view, climate, 100 * variables)
+        advance(chain, space.rules, view, conditions, 100 * variables)
         parents = parents_of(chain.dag)
         moral, cover = (
             nx.Graph(dict(enumerate(map(members_of, chain.cover.graphs[which]))))

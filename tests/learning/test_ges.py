@@ -10,7 +10,7 @@ from bncli.graph.atoms import search_size
 from bncli.graph.essential import essential_graph, shd
 from bncli.learning.learn import learn, search
 from bncli.learning.options import parse_options
-from bncli.learning.problem import Structure, pose
+from bncli.learning.problem import Structure, build_problem
 from bncli.model.sampling import forward_sample
 from tests.graph import naive_classes
 from tests.scoring import naive
@@ -91,14 +91,14 @@ def test_ges_takes_the_moves_of_the_oracle(settings, seed):
     options = parse_options({"search": "ges"} | settings)
     order = rng.permutation(7).tolist()
     start = tuple(tuple(order[: order.index(v)][-1:] * (seed % 2)) for v in range(7))
-    found = search(replace(pose(data, options), start=Structure(start)))
+    found = search(replace(build_problem(data, options), start=Structure(start)))
     assert (essential_graph(found.parents), found.steps) == oracle(data, options, start)
 
 
 @pytest.mark.parametrize("budget", [40, 100, 400])
 def test_the_budget_holds(budget):
     data = naive.dependent_data(np.random.default_rng(0), [2, 3] * 7, 5000)
-    found = search(pose(data, parse_options({"search": "ges", "max_size": budget})))
+    found = search(build_problem(data, parse_options({"search": "ges", "max_size": budget})))
     assert 0.8 * budget < search_size(found.parents, data.cards) <= budget
 
 

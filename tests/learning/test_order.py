@@ -7,7 +7,7 @@ import pytest
 
 from bncli.learning.learn import learn, search
 from bncli.learning.options import parse_options
-from bncli.learning.problem import pose
+from bncli.learning.problem import build_problem
 from tests.scoring import naive
 
 
@@ -54,6 +54,6 @@ def test_constraints_hold(seed):
 def test_a_start_that_it_cannot_beat_is_kept():
     """No single parent tells anything about an exclusive or, so none is ever chosen."""
     data = naive.dataset(np.tile([[0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0]], 50), [2, 2, 2])
-    problem = pose(data, parse_options({"search": "order"}))
+    problem = build_problem(data, parse_options({"search": "order"}))
     start = problem.start._replace(parents=((), (), (0, 1)))
     assert search(replace(problem, start=start)) == start

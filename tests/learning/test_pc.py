@@ -9,8 +9,8 @@ import pytest
 from bncli.graph.essential import essential_graph
 from bncli.learning.learn import learn, search
 from bncli.learning.options import parse_options
-from bncli.learning.pc import pc
-from bncli.learning.problem import pose
+from bncli.learning.problem import build_problem
+from bncli.learning.search.pc import pc
 from tests.graph.naive_classes import classes, dag, digraph, random_dag
 from tests.scoring import naive
 
@@ -79,4 +79,4 @@ def test_a_collider_is_found_with_a_blank_in_every_row():
     data = naive.dataset(codes, [2] * 4)
     codes[rng.integers(4, size=4000), np.arange(4000)] = -1
     options = parse_options({"search": "pc", "significance": 0.001})
-    assert search(pose(replace(data, codes=codes), options)).parents == dag(4, "A>C B>C")
+    assert search(build_problem(replace(data, codes=codes), options)).parents == dag(4, "A>C B>C")

@@ -7,7 +7,7 @@ import pytest
 from bncli.errors import InputError
 from bncli.learning.learn import learn, search
 from bncli.learning.options import parse_options
-from bncli.learning.problem import pose
+from bncli.learning.problem import build_problem
 from tests.scoring import naive
 
 
@@ -30,7 +30,7 @@ def test_the_tree_is_a_maximum_spanning_tree(given, blanks):
     expected = dict.fromkeys(given, ()) | {min(graph): tuple(given)}
     expected |= {child: tuple(sorted([parent, *given])) for child, parent in tree}
     settings = {"search": "tan", "class": f"V{given[0]}"} if given else {"search": "chow-liu"}
-    assert dict(enumerate(search(pose(data, parse_options(settings))).parents)) == expected
+    assert dict(enumerate(search(build_problem(data, parse_options(settings))).parents)) == expected
 
 
 @pytest.mark.parametrize("name", ["naive-bayes", "tan"])

@@ -1,0 +1,100 @@
+"""Drawings whose boxes are variables: a network, and its essential graph."""
+
+from collections.abc import Mapping, Sequence
+
+from bncli.drawing.graphviz import Drawing, marked_up, quoted, wrapped
+from bncli.graph.dag import arcs_of
+from bncli.graph.essential import essential_graph
+from bncli.model.network import Network
+
+_BAR = 60  # points
+_MOST_BARS = 12
+_HIDDEN = ("#eef3f8", "#3b78b4")  # the colours of box and bar
+_OBSERVED = ("#fdebd0", "#d9822b")
+_TABLE = "shape=plain, style=solid"
+_LINE = ' [dir=none, color="#d9822b", penwidth=2]'
+
+
+def network_drawing(network: Network) -> Drawing:
+    return Drawing(network.name, [*_boxes(network), *_arcs(network)])
+
+
+def marginals_drawing(
+    network: Network, marginals: Mapping[str, Mapping[str, float]], observed: Sequence[str]
+) -> Drawing:
+    """The network with a bar for each state."""
+    boxes = [
+        f"{node} [{_TABLE}, label=<{_bars(name, marginals[name], name in observed)}>]"
+        for node, name in zip(_ids(network), network.names, strict=True)
+    ]
+    what = "marginals given the evidence, in orange" if observed else "marginals with no evidence"
+    return Drawing(f"{network.name}: {what}", [*boxes, *_arcs(network)])
+
+
+def essential_drawing(network: Network) -> Drawing:
+    ids, graph = _ids(network), essential_graph(network.parents)
+    # Lines keep the direction of their arcs, unseen, so that the layout is the network's.
+    links = [
+        f"{ids[a]} -> {ids[b]}{_LINE if b in graph.lines[a] else ''}"
+        for a, b in arcs_of(network.parents)
+    ]
+    title = f"{network.name}: essential graph (orange lines have no fixed direction)"
+    return Drawing(title, [*_boxes(network), *links])
+
+
+def _ids(network: Network) -> list[str]:
+    """Plain names stand for themselves, which makes the DOT easy to edit."""
+    return [
+        quoted(name) if name.isidentifier() and wrapped(name) == name else f'"#{v + 1}"'
+        for v, name in enumerate(network.names)
+    ]
+
+
+def _boxes(network: Network) -> list[str]:
+    named = zip(_ids(network), network.names, strict=True)
+    return [f"{node} [label={quoted(wrapped(name))}]" for node, name in named]
+
+
+def _arcs(network: Network) -> list[str]:
+    ids = _ids(network)
+    return [f"{ids[a]} -> {ids[b]}" for a, b in arcs_of(network.parents)]
+
+
+def _bars(name: str, marginal: Mapping[str, float], observed: bool) -> str:
+    fill, colour = _OBSERVED if observed else _HIDDEN
+    rows = "".join(
+        f'<tr><td align="right">{marked_up(state)}</td><td>{_bar(p, colour)}</td>'
+        f'<td align="right">{_percent(p)}</td></tr>'
+        for state, p in _likeliest(marginal)
+    )
+    return (
+        f'<table style="rounded" bgcolor="{fill}" cellborder="0" cellspacing="2" cellpadding="1">'
+        f'<tr><td colspan="3"><b>{marked_up(wrapped(name))}</b></td></tr>{rows}</table>'
+    )
+
+
+def _likeliest(marginal: Mapping[str, float]) -> list[tuple[str, float]]:
+    """The states in their order; of too many, the least likely share one bar."""
+    bars = len(marginal) if len(marginal) <= _MOST_BARS else _MOST_BARS - 1
+    rest = set(sorted(marginal, key=lambda state: -marginal[state])[bars:])
+    bars = [(wrapped(state), p) for state, p in marginal.items() if state not in rest]
+    if rest:
+        bars.append((f"({len(rest):,} others)", sum(marginal[state] for state in sorted(rest))))
+    return bars
+
+
+def _bar(p: float, colour: str) -> str:
+    filled = round(p * _BAR)
+    cells = "".join(
+        f'<td fixedsize="true" width="{width}" height="9" bgcolor="{fill}"></td>'
+        for width, fill in ((filled, colour), (_BAR - filled, "white"))
+        if width
+    )
+    return f'<table border="0" cellspacing="0" cellpadding="0"><tr>{cells}</tr></table>'
+
+
+def _percent(p: float) -> str:
+    """Never 0% or 100% for what is only nearly so."""
+    if 0 < p < 0.0005:
+        return "&lt;0.1%"
+    return "&gt;99.9%" if 0.9995 <= p < 1 - 1e-12 else f"{p:.1%}"

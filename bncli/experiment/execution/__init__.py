@@ -1,0 +1,1 @@
+"""Where and how the tasks of an experiment run: workers, isolation and Dask."""

@@ -1,0 +1,161 @@
+"""Running a task in a process of its own, which can be stopped without harm to the rest.
+
+Threads of the local executor and of a Dask worker both call `run_isolated`. Processes are kept
+between tasks, because starting one costs more than most runs.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+from bncli.progress import note
+
+# Either "result", "host" and "hardware", or a "status" and "note" that say why there are none.
+# Also "seconds" and "memory" as used, and "exceeded" with the name and value of a passed limit.
+Outcome = dict[str, Any]
+
+_WATCH_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Task:
+    """`calls` is a pickled pair of functions: a rehearsal, and the work that the limits bound."""
+
+    calls: bytes
+    code: str  # the client's `code_digest`
+    threads: int
+    limits: dict[str, float]  # "seconds" and "memory", where set
+
+
+def exceeded(used: Outcome, limits: dict[str, float]) -> str | None:
+    """The first limit that this use of time and memory is past."""
+    return next((name for name, limit in limits.items() if used[name] > limit), None)
+
+
+class _Worker:
+    """The parent's end of a `bncli.experiment.execution.worker` process."""
+
+    def __init__(self) -> None:
+        self.process = psutil.Popen(
+            [sys.executable, "-P", "-m", "bncli.experiment.execution.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # Ctrl-C is for the parent to handle
+        )
+
+    def run(self, task: Task) -> Outcome:
+        watch = None
+        try:
+            pickle.dump((task.code, task.threads, task.calls), self.process.stdin)
+            self.process.stdin.flush()
+            kind, outcome = self._reply()
+            if kind == "started":
+                watch = _Watch(self, task.limits)
+                outcome = self._reply()[1]
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            self.kill()
+            outcome = {"status": "failed", "note": _death(self.process.wait())}
+        return watch.finish(outcome) if watch else outcome
+
+    def _reply(self) -> tuple[str, Any]:
+        while True:
+            kind, content = pickle.load(self.process.stdout)
+            if kind != "note":
+                return kind, content
+            note(content)
+
+    def kill(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            self.process.kill()
+
+    def close(self) -> None:
+        self.kill()
+        with suppress(BrokenPipeError):
+            self.process.stdin.close()
+        self.process.stdout.close()
+        self.process.wait()
+
+
+class _Watch:
+    """Measures a worker's time and resident memory, and kills it past a limit."""
+
+    def __init__(self, worker: _Worker, limits: dict[str, float]) -> None:
+        self._worker, self._limits = worker, limits
+        self._started, self._used = time.monotonic(), {"seconds": 0.0, "memory": 0}
+        self._finished = threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+        self._thread.start()
+
+    def _watch(self) -> None:
+        while not self._finished.wait(_WATCH_SECONDS):
+            if self._look():
+                self._worker.kill()
+                return
+
+    def _look(self) -> str | None:
+        self._used["seconds"] = time.monotonic() - self._started
+        with suppress(psutil.NoSuchProcess):
+            resident = self._worker.process.memory_info().rss
+            self._used["memory"] = max(self._used["memory"], resident)
+        return exceeded(self._used, self._limits)
+
+    def finish(self, outcome: Outcome) -> Outcome:
+        self._finished.set()
+        self._thread.join()
+        if (name := exceeded(self._used, self._limits) or self._look()) is None:
+            return outcome | self._used
+        limit = self._limits[name]
+        status, text = {
+            "seconds": ("timeout", f"past the time limit of {limit:g} s"),
+            "memory": ("failed", f"past the memory limit of {limit / 1e6:,.0f} MB"),
+        }[name]
+        return {"status": status, "note": text, "exceeded": [name, limit]}
+
+
+def _death(code: int) -> str:
+    return f"the worker died {f'of signal {-code}' if code < 0 else f'with exit status {code}'}"
+
+
+_lock = threading.Lock()
+_idle: list[_Worker] = []
+_busy: dict[_Worker, str] = {}  # each with the client that it works for
+_gone: set[str] = set()  # clients that have closed
+
+
+def run_isolated(client: str, task: Task) -> Outcome:
+    """Carry out a task in an idle worker, or in a new one."""
+    with _lock:
+        if client in _gone:
+            return {"status": "failed", "note": "the client has closed"}
+        while _idle and _idle[-1].process.poll() is not None:
+            _idle.pop().close()
+        worker = _idle.pop() if _idle else _Worker()
+        _busy[worker] = client
+    outcome = worker.run(task)
+    with _lock:
+        del _busy[worker]
+        # A worker that passed a limit may be dying, or may still hold the memory.
+        if client in _gone or "exceeded" in outcome or worker.process.poll() is not None:
+            worker.close()
+        else:
+            _idle.append(worker)
+    return outcome
+
+
+def close_workers(client: str) -> None:
+    """End the idle workers, and those that work for this client."""
+    with _lock:
+        _gone.add(client)
+        for worker in (worker for worker, owner in _busy.items() if owner == client):
+            worker.kill()
+        while _idle:
+            _idle.pop().close()

@@ -1,0 +1,81 @@
+"""The steps of a run, as a worker carries them out. Each returns JSON values."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from bncli import bundled
+from bncli.experiment.benchmark import Benchmark, Row, describe, sizes
+from bncli.experiment.trials import Trial, network_key
+from bncli.formats.model_json import dumps, loads
+from bncli.formats.networks import read_network
+from bncli.learning.learn import learn
+from bncli.learning.options import Options
+from bncli.model.dataset import Dataset
+from bncli.model.network import Network, junction_tree
+from bncli.model.sampling import forward_sample, hide
+from bncli.native.stopwatch import timed
+
+_benchmarks: dict[tuple[str, int], Benchmark] = {}  # only the latest
+
+
+def learn_step(train: Dataset, options: Options) -> dict[str, Any]:
+    learned = timed(lambda: learn(train, options))[0]
+    columns = ("learn_s", "steps", "ll", "bic", "jt_size_search")
+    return _model(learned.network, {column: getattr(learned, column) for column in columns})
+
+
+def gold_step(gold: Network, train: Dataset) -> dict[str, Any]:
+    return _model(gold, describe(gold, train))
+
+
+def _model(network: Network, row: Row) -> dict[str, Any]:
+    network = replace(network, order=junction_tree(network).order)
+    return {"row": row | sizes(network), "model": dumps(network), "key": network_key(network)}
+
+
+def bench_step(model: str, trial: Trial, limit: int) -> dict[str, Any]:
+    if (trial.key, limit) not in _benchmarks:
+        _benchmarks.clear()
+        _benchmarks[trial.key, limit] = Benchmark(trial, limit)
+    return {"row": _benchmarks[trial.key, limit].measure(loads(model))}
+
+
+# A worker warms up each kind of step on a toy, so that no time limit pays for compiling.
+
+
+@cache
+def _toy() -> Trial:
+    gold = read_network(bundled.names("networks")["asia"])
+    cases = forward_sample(gold, 200, 0)
+    return Trial(cases, cases, gold, 0)
+
+
+def warm_up_learning(options: Options, complete: bool) -> None:
+    _learn_toy(_kind_of(options), complete)
+
+
+@cache
+def _learn_toy(kind: Options, complete: bool) -> None:
+    toy = _toy().train
+    learn_step(toy if complete else hide(toy, 0.05, 0), kind)
+
+
+def _kind_of(options: Options) -> Options:
+    """Options for the toy that use the same kernels as these."""
+    return Options(
+        search=options.search,
+        score=options.score,
+        lam=options.lam and 0.5,
+        incremental=options.incremental,
+        max_size=options.max_size and 40,
+        iterations=1000 if options.search == "anneal" else None,
+        class_variable=options.class_variable and _toy().train.variables[0].name,
+    )
+
+
+@cache
+def warm_up_benchmark() -> None:
+    toy = _toy()
+    assert toy.gold is not None
+    bench_step(gold_step(toy.gold, toy.train)["model"], toy, 1000)

@@ -1,0 +1,1 @@
+"""Fitting probability tables to a given graph."""

@@ -1,0 +1,147 @@
+"""The trade-off between fit and junction tree size: the best network found at each budget."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from bncli.inference.propagator import Propagator, batches
+from bncli.learning.budgets import BudgetSweep
+from bncli.learning.holdout import held_out_ll
+from bncli.learning.options import Options
+from bncli.model.dataset import Dataset
+from bncli.model.network import Network
+from bncli.model.sampling import WITHHELD_SHARE, hide
+from bncli.native.intrinsics import LANES
+from bncli.native.kernels import work_clock
+from bncli.native.stopwatch import timed
+from bncli.progress import Progress, note, silent
+
+DEFAULT_MAX_SIZE = 10_000_000
+_GROWTH = 1.5  # from one budget to the next
+_PATIENCE = 4  # the sweep ends when a budget this many times larger has bought nothing
+_NOTHING = 0.002  # as a share of all that has been gained over the cheapest network
+_USUAL_BUDGETS, _LAST_SHARES = 10, 4  # how a time limit is shared out
+_TIMED_CASES, _TIMED_SECONDS = 4096, 0.2
+
+
+class Point(NamedTuple):
+    budget: int
+    network: Network
+    size: int
+    test_ll: float
+
+
+class Frontier(NamedTuple):
+    """Points of rising size and fit. `microseconds` is each one's time to answer a case."""
+
+    points: list[Point]
+    microseconds: list[float]
+    knee: int  # a position in `points`
+    interrupted: bool
+
+
+def find_frontier(
+    train: Dataset, test: Dataset, options: Options, progress: Progress = silent
+) -> Frontier:
+    """`options.max_size` is the largest budget. Ctrl-C keeps the points found until then."""
+    points: list[Point] = []
+    try:
+        interrupted = _sweep(train, test, options, progress, points)
+    except KeyboardInterrupt:
+        if not points:
+            raise
+        interrupted = True
+    kept = undominated(points)
+    cases = _timing_cases(test, options.seed)
+    times = [_microseconds(point.network, cases) for point in kept]
+    return Frontier(kept, times, knee_of(kept), interrupted)
+
+
+def _sweep(
+    train: Dataset, test: Dataset, options: Options, progress: Progress, points: list[Point]
+) -> bool:
+    """Add a point for each budget, until more size buys nothing. Returns whether interrupted."""
+    deadline = work_clock() + (options.time_limit or math.inf)
+    status = ""
+    sweep = BudgetSweep(train, options, lambda *_: progress(len(points), None, status))
+    # No tree is larger than one clique of all variables, beside those that are constant.
+    complete = math.prod(train.cards) + train.cards.count(1)
+    ladder = budgets(sweep.smallest, min(options.max_size or DEFAULT_MAX_SIZE, complete))
+    # Until three variables fit in a clique, a flat curve may only mean that arcs are too dear.
+    first_triple = sweep.smallest + min(
+        math.prod(sorted(train.cards)[-3:]), options.max_family_size
+    )
+    for done, budget in enumerate(ladder):
+        status = f"budget {budget:,}" + (f", test LL {points[-1].test_ll:,.3f}" if done else "")
+        progress(done, None, status)
+        shares = min(len(ladder) - done, max(_USUAL_BUDGETS - done, _LAST_SHARES))
+        learned = sweep.learn(budget, (deadline - work_clock()) / shares)
+        network = learned.network
+        points.append(Point(budget, network, network.jt_size, held_out_ll(network, test)))
+        if learned.interrupted or (budget >= first_triple and has_levelled_off(points)):
+            return learned.interrupted
+        if work_clock() >= deadline and budget < ladder[-1]:
+            note(f"time ran out at a budget of {budget:,}; a larger tree may fit better")
+            return False
+    if budget < complete:
+        note(f"stopped at the largest budget, {budget:,}; a larger --max-size may fit better")
+    return False
+
+
+def budgets(smallest: int, largest: int) -> list[int]:
+    """A geometric ladder from one to the other, with two significant digits between them."""
+    ladder = [smallest]
+    while ladder[-1] < largest:
+        ladder.append(min(largest, int(float(f"{math.ceil(ladder[-1] * _GROWTH):.2g}"))))
+    return ladder
+
+
+def has_levelled_off(points: Sequence[Point]) -> bool:
+    """Whether the best fit was as good as reached at a far smaller budget than the last."""
+    best = max(point.test_ll for point in points)
+    enough = best - _NOTHING * (best - points[0].test_ll)
+    reached = next(point.budget for point in points if point.test_ll >= enough)
+    return points[-1].budget >= _PATIENCE * reached
+
+
+def undominated(points: Sequence[Point]) -> list[Point]:
+    """By rising size, the points that fit better than every smaller one."""
+    kept: list[Point] = []
+    for point in sorted(points, key=lambda point: (point.size, -point.test_ll)):
+        if not kept or point.test_ll > kept[-1].test_ll + 1e-9:
+            kept.append(point)
+    return kept
+
+
+def knee_of(points: Sequence[Point]) -> int:
+    """The point farthest above the line between the two ends, with size on a log scale.
+
+    A curve that never rises above that line has not begun to flatten, and its knee is its end.
+    """
+    x, y = np.log([float(point.size) for point in points]), [point.test_ll for point in points]
+    height = y - np.interp(x, x[[0, -1]], [y[0], y[-1]])
+    return int(height.argmax()) if height.max() > 1e-9 else len(points) - 1
+
+
+def _timing_cases(test: Dataset, seed: int) -> Dataset:
+    """The test rows, repeated if they are few, with cells hidden as in the benchmarks."""
+    rows = np.arange(_TIMED_CASES) % test.rows
+    cases = replace(test.take_rows(rows), weights=None)
+    return hide(cases.take_rows(next(batches(cases))), WITHHELD_SHARE, seed)
+
+
+def _microseconds(network: Network, cases: Dataset) -> float:
+    """The time for all marginals of a case in a batch: the least of three tries."""
+    propagator = Propagator(network)
+
+    def seconds_per_case(count: int) -> float:
+        codes = np.ascontiguousarray(cases.codes[:, :count])
+        return timed(partial(propagator.marginals, codes))[1] / codes.shape[1]
+
+    seconds_per_case(LANES)  # the first batch also compiles the network
+    count = max(LANES, int(_TIMED_SECONDS / seconds_per_case(LANES)))
+    return 1e6 * min(seconds_per_case(count) for _ in range(3))

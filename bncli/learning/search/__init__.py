@@ -1,0 +1,1 @@
+"""Structure searches: one module for each."""

@@ -1,0 +1,1 @@
+"""Simulated annealing over DAGs, within a junction tree budget."""

@@ -1,0 +1,1 @@
+"""Kernels: their decorators, compiler and cache, and the threads that run them."""

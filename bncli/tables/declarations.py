@@ -1,0 +1,42 @@
+"""The YAML files in which a user declares states and tiers."""
+
+from typing import Any
+
+from bncli.errors import InputError, located
+from bncli.files import PathLike
+from bncli.model.variable import Variable
+from bncli.tables.labels import tidy
+from bncli.yaml_text import read_yaml
+
+
+def read_states(path: PathLike) -> dict[str, Variable]:
+    """A line for each column, such as `smoker: [no, yes]`."""
+    content = read_yaml(path)
+    with located(str(path)):
+        if not isinstance(content, dict):
+            raise InputError(
+                "this must give a list of states for each name, as in `rain: [no, yes]`"
+            )
+        return {
+            tidy(name): Variable(
+                tidy(name), _labels(states, f"the states of {name!r}", "[no, yes]")
+            )
+            for name, states in content.items()
+        }
+
+
+def read_tiers(path: PathLike) -> tuple[tuple[str, ...], ...]:
+    """A line for each tier, earliest first, such as `- [age, sex]`."""
+    content = read_yaml(path)
+    with located(str(path)):
+        if not isinstance(content, list):
+            raise InputError("this must list the tiers, earliest first, each as in `- [age, sex]`")
+        return tuple(
+            _labels(tier, f"tier {number}", "[age, sex]") for number, tier in enumerate(content, 1)
+        )
+
+
+def _labels(value: Any, what: str, example: str) -> tuple[str, ...]:
+    if not (isinstance(value, list) and all(isinstance(x, str) and x.strip() for x in value)):
+        raise InputError(f"{what} must be a list of names, as in {example}")
+    return tuple(map(tidy, value))
