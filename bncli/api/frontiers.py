@@ -2,29 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-import numpy as np
 import pandas as pd
 
 from bncli.api.learning import States, checked_options
-from bncli.api.tables import LayoutKeywords, is_path, layout_of, naming
-from bncli.errors import InputError, listing, located
+from bncli.api.tables import LayoutKeywords
+from bncli.api.training import Table, train_and_test
+from bncli.errors import InputError
 from bncli.files import PathLike, check_writable
 from bncli.formats.networks import write_network
 from bncli.learning.constraints import build_constraints
-from bncli.learning.holdout import held_out_rows, split_copies
-from bncli.model.dataset import Dataset
 from bncli.progress import Progress, note, silent
-from bncli.tables.column import names_of
-from bncli.tables.declarations import read_states
-from bncli.tables.encoding import declared_variables, encode
-from bncli.tables.files import read_table, write_table
+from bncli.tables.files import write_table
 
 if TYPE_CHECKING:
     from bncli.learning.frontier import Frontier
-
-Table: TypeAlias = pd.DataFrame | PathLike
 
 
 def frontier(
@@ -95,7 +88,7 @@ def sweep_table(
     options = checked_options({**settings, "search": "anneal"})
     if options.pseudo_count == 0:
         raise InputError("--pseudo-count must be above 0 here, or a test row could be impossible")
-    train, held_out = _train_and_test(source, test, layout, options.seed, **columns)
+    train, held_out = train_and_test(source, test, layout, options.seed, **columns)
     build_constraints(train.variables, options)  # a refusal must leave no folder behind
     if output is not None:
         Path(output).mkdir(parents=True, exist_ok=True)
@@ -110,52 +103,6 @@ def sweep_table(
     if output is not None:
         _write(table, Path(output))
     return table, found.interrupted
-
-
-def _train_and_test(
-    source: Table,
-    test: Table | None,
-    layout: LayoutKeywords,
-    seed: int,
-    ignore: Sequence[str] = (),
-    states: Any = None,
-    **columns: Any,
-) -> tuple[Dataset, Dataset]:
-    """States come from all rows, so that no test row is strange; bin edges from training rows."""
-    declared = read_states(states) if is_path(states) else declared_variables(states or {})
-    columns |= {"ignore": [ignore] if isinstance(ignore, str) else ignore, "states": declared}
-
-    def read(table: Table) -> pd.DataFrame:
-        shape = layout_of(table, layout)
-        return read_table(table, shape, [*declared.values()]) if is_path(table) else table
-
-    frame = read(source)
-    if test is None:
-        held = held_out_rows(len(frame), seed)
-        with naming(source):
-            data = encode(frame, fit_rows=np.flatnonzero(~held), **columns)
-            parts = split_copies(data, held, seed)
-        note(f"held out a random fifth of the rows to test on ({parts[1].total_weight:,.0f})")
-        return parts
-    test_frame = read(test)
-    with naming(test):
-        both = _stacked(frame, test_frame, columns["ignore"])
-    rows = len(frame)
-    name = source if is_path(source) else "the data"
-    with located(f"{name}, with the test rows after its {rows:,}"):
-        data = encode(both, fit_rows=slice(rows), **columns)
-        parts = data.take_rows(slice(rows)), data.take_rows(slice(rows, None))
-        if not all(part.total_weight > 0 for part in parts):
-            raise InputError("both tables need at least one row, of a weight above 0")
-    return parts
-
-
-def _stacked(train: pd.DataFrame, test: pd.DataFrame, ignore: Sequence[str]) -> pd.DataFrame:
-    """One table under the other, with columns matched by name."""
-    train, test = (frame.set_axis(names_of(frame), axis=1) for frame in (train, test))
-    if absent := [name for name in train if name not in test and name not in ignore]:
-        raise InputError(f"the test data lack the columns {listing(absent)}")
-    return pd.concat([train, test.filter(train.columns)], ignore_index=True)
 
 
 def _tabulate(found: "Frontier") -> pd.DataFrame:

@@ -1,25 +1,21 @@
 """Learning a network from a table."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from bncli.api.tables import LayoutKeywords, is_path, layout_of, naming
-from bncli.errors import InputError, listing, suggestion
+from bncli.api.tables import LayoutKeywords, is_path
+from bncli.api.training import training_data
+from bncli.errors import InputError
 from bncli.files import PathLike
 from bncli.formats.networks import read_network
 from bncli.graph.dag import Dag
 from bncli.learning.options import Options, flag, parse_options
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
-from bncli.model.variable import Variable
 from bncli.progress import Progress, note, silent
-from bncli.tables.column import columns_of, names_of
-from bncli.tables.declarations import read_states, read_tiers
-from bncli.tables.encoding import declared_variables, encode
-from bncli.tables.files import read_table
-from bncli.tables.lookup import Lookup
+from bncli.tables.declarations import read_tiers
 
 if TYPE_CHECKING:
     from bncli.learning.learn import Learned
@@ -125,53 +121,6 @@ def checked_options(settings: Mapping[str, Any]) -> Options:
     """`parse_options`, for settings whose tiers may be in a file."""
     tiers: Any = settings.get("tiers")
     return parse_options({**settings, "tiers": read_tiers(tiers) if is_path(tiers) else tiers})
-
-
-def training_data(
-    source: pd.DataFrame | PathLike,
-    layout: LayoutKeywords,
-    *,
-    ignore: Sequence[str] = (),
-    bins: int | None = None,
-    weights: str | None = None,
-    states: Any = None,
-    graph: Network | None = None,
-    progress: Progress = silent,
-) -> Dataset:
-    """Read and encode a table. With a `graph`, only its variables are taken."""
-    declared = read_states(states) if is_path(states) else declared_variables(states or {})
-    ignore = [ignore] if isinstance(ignore, str) else list(ignore)
-    known = [*(graph.variables if graph else ()), *declared.values()]
-    file_layout = layout_of(source, layout)
-    frame = read_table(source, file_layout, known, progress) if is_path(source) else source
-    with naming(source):
-        if graph:
-            ignore += _outside(graph, frame, {*ignore, weights})
-            declared = _states_of(graph, frame, declared) | declared
-        return encode(frame, ignore=ignore, bins=bins, weights=weights, states=declared)
-
-
-def _outside(graph: Network, frame: pd.DataFrame, left_out: set[str | None]) -> list[str]:
-    """The columns that are not in the graph, which must have a column for each variable."""
-    names = names_of(frame)
-    usable = set(names) - left_out
-    for name in graph.names:
-        if name not in usable:
-            hint = "it is left out" if name in names else suggestion(name, names)
-            raise InputError(f"the structure needs a column {name!r}; {hint}")
-    usable -= set(graph.names)
-    if others := [name for name in names if name in usable]:
-        note(f"left out, not being in the structure: {listing(others)}")
-    return others
-
-
-def _states_of(graph: Network, frame: pd.DataFrame, declared: Iterable[str]) -> dict[str, Variable]:
-    """The graph's own states and bins, for the columns that they describe."""
-    variables = {variable.name: variable for variable in graph.variables}
-    columns = columns_of(frame, variables.keys() - set(declared))
-    if others := [c.name for c in columns if not Lookup(variables[c.name]).describes(c)]:
-        note(f"states come from the data, where the structure's do not fit: {listing(others)}")
-    return {name: variables[name] for name in variables.keys() - set(others)}
 
 
 def _arcs_over(graph: Network, data: Dataset) -> Dag:
