@@ -12,6 +12,7 @@ from bncli.experiment.pipeline import Experiment, Stage, Summary
 from bncli.files import PathLike
 from bncli.model.variable import first_repeated
 from bncli.progress import Progress, silent
+from bncli.spelling import spelling_for
 
 
 def run_stage(
@@ -25,12 +26,14 @@ def run_stage(
     progress: Progress = silent,
 ) -> list[Summary]:
     """Do what is missing of a stage and of those before it. All configs are checked first."""
-    loaded = [load_config(config, replicates) for config in configs]
+    with spelling_for("config"):
+        loaded = [load_config(config, replicates) for config in configs]
     if (name := first_repeated(config.name.casefold() for config in loaded)) is not None:
         raise InputError(f"two configs are named {name!r}, and would share one results folder")
     with _each_note_once():
-        experiments = [Experiment(config, Path(folder)) for config in loaded]
-        with open_pool(jobs, scheduler) as pool:
+        with spelling_for("config"):
+            experiments = [Experiment(config, Path(folder)) for config in loaded]
+        with open_pool(jobs, scheduler) as pool, spelling_for("config"):
             return [experiment.run(stage, pool, progress) for experiment in experiments]
 
 

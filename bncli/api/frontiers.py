@@ -13,7 +13,9 @@ from bncli.errors import InputError
 from bncli.files import PathLike, check_writable
 from bncli.formats.networks import write_network
 from bncli.learning.constraints import build_constraints
+from bncli.learning.options import settings_among
 from bncli.progress import Progress, note, silent
+from bncli.spelling import spelled
 from bncli.tables.files import write_table
 
 if TYPE_CHECKING:
@@ -59,18 +61,7 @@ def frontier(
     >>> 16 < model.jt_size <= 40
     True
     """
-    settings = {
-        "max_size": max_size,
-        "time_limit": time_limit,
-        "iterations": iterations,
-        "max_parents": max_parents,
-        "max_family_size": max_family_size,
-        "pseudo_count": pseudo_count,
-        "seed": seed,
-        "require": require or None,
-        "forbid": forbid or None,
-        "tiers": tiers or None,
-    }
+    settings = settings_among(locals())
     columns = {"ignore": ignore, "bins": bins, "weights": weights, "states": states}
     return sweep_table(data, test, output, layout, columns, settings, progress)[0]
 
@@ -87,7 +78,9 @@ def sweep_table(
     """The work of `frontier`, and whether Ctrl-C cut it short. Cheap checks come first."""
     options = checked_options({**settings, "search": "anneal"})
     if options.pseudo_count == 0:
-        raise InputError("--pseudo-count must be above 0 here, or a test row could be impossible")
+        raise InputError(
+            f"{spelled('pseudo_count')} must be above 0 here, or a test row could be impossible"
+        )
     train, held_out = train_and_test(source, test, layout, options.seed, **columns)
     build_constraints(train.variables, options)  # a refusal must leave no folder behind
     if output is not None:

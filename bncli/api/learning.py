@@ -7,11 +7,10 @@ import pandas as pd
 
 from bncli.api.tables import LayoutKeywords, is_path
 from bncli.api.training import training_data
-from bncli.errors import InputError
 from bncli.files import PathLike
 from bncli.formats.networks import read_network
 from bncli.graph.dag import Dag
-from bncli.learning.options import Options, flag, parse_options
+from bncli.learning.options import Options, parse_options, settings_among
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.progress import Progress, note, silent
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from bncli.learning.learn import Learned
 
 States = Mapping[str, Sequence[str]] | PathLike
-_FITTING = {"pseudo_count", "seed"}  # the settings that matter without a search
 
 
 def learn(
@@ -69,25 +67,7 @@ def learn(
     >>> model.tables[1].tolist()
     [[1.0, 0.0], [0.0, 1.0]]
     """
-    settings = {
-        "search": search,
-        "score": score,
-        "lam": lam,
-        "incremental": incremental and None,
-        "max_size": max_size,
-        "time_limit": time_limit,
-        "iterations": iterations,
-        "max_parents": max_parents,
-        "max_family_size": max_family_size,
-        "pseudo_count": pseudo_count,
-        "seed": seed,
-        "ess": ess,
-        "significance": significance,
-        "class_variable": class_variable,
-        "require": require or None,
-        "forbid": forbid or None,
-        "tiers": tiers or None,
-    }
+    settings = settings_among(locals())
     columns = {"ignore": ignore, "bins": bins, "weights": weights, "states": states}
     return learn_table(data, layout, columns, settings, structure, progress).network
 
@@ -101,11 +81,7 @@ def learn_table(
     progress: Progress = silent,
 ) -> "Learned":
     """The work of `learn`, with the figures of the run. Cheap checks come before slow steps."""
-    options = checked_options(settings)
-    if structure is not None:
-        for field in (key for key, value in settings.items() if value is not None):
-            if field not in _FITTING:
-                raise InputError(f"--structure skips the search, so it cannot honour {flag(field)}")
+    options = checked_options(settings, structure is not None)
     graph = structure if isinstance(structure, Network | None) else read_network(structure)
     data = training_data(source, layout, graph=graph, progress=progress, **columns)
 
@@ -117,10 +93,11 @@ def learn_table(
     return learned
 
 
-def checked_options(settings: Mapping[str, Any]) -> Options:
+def checked_options(settings: Mapping[str, Any], structure_given: bool = False) -> Options:
     """`parse_options`, for settings whose tiers may be in a file."""
     tiers: Any = settings.get("tiers")
-    return parse_options({**settings, "tiers": read_tiers(tiers) if is_path(tiers) else tiers})
+    settings = {**settings, "tiers": read_tiers(tiers) if is_path(tiers) else tiers}
+    return parse_options(settings, structure_given)
 
 
 def _arcs_over(graph: Network, data: Dataset) -> Dag:

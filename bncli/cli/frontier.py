@@ -7,21 +7,7 @@ import click
 
 from bncli.cli.console import progress_bar
 from bncli.cli.data_options import data_options
-from bncli.cli.learn_options import column_options, search_options
-from bncli.cli.option_group import option_group
-
-_sweep_options = option_group(
-    "settings",
-    max_size=click.option(
-        "--max-size", type=int, metavar="N", help="The largest budget. [default: 10000000]"
-    ),
-    time_limit=click.option(
-        "--time-limit", type=float, metavar="SECONDS", help="The time for the whole sweep."
-    ),
-    iterations=click.option(
-        "--iterations", type=int, metavar="N", help="The number of moves tried at each budget."
-    ),
-)
+from bncli.cli.learn_options import column_options, frontier_options
 
 
 @click.command("frontier")
@@ -30,8 +16,7 @@ _sweep_options = option_group(
 @click.option(
     "-o", "--output", metavar="FOLDER", required=True, help="For the models, table and plot."
 )
-@_sweep_options
-@search_options
+@frontier_options
 @column_options
 @data_options
 def command(

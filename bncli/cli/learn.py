@@ -8,67 +8,18 @@ from bncli import bundled
 from bncli.cli.bench import is_config, run_configs
 from bncli.cli.console import json_option, print_json, progress_bar
 from bncli.cli.data_options import data_options
-from bncli.cli.learn_options import column_options, search_options
-from bncli.cli.option_group import option_group
+from bncli.cli.learn_options import column_options, learn_options, structure_option
 from bncli.errors import InputError
 
 if TYPE_CHECKING:
     from bncli.learning.learn import Learned
 
-_method_options = option_group(
-    "settings",
-    search=click.option(
-        "--search",
-        metavar="NAME",
-        help="greedy, anneal, ges, order, pc, chow-liu, tan or naive-bayes. "
-        "[default: greedy, but anneal with --max-size]",
-    ),
-    score=click.option(
-        "--score",
-        metavar="NAME",
-        help="jtc, bic, ll, aic or bdeu. [default: jtc for greedy, else bic]",
-    ),
-    lam=click.option(
-        "--lambda",
-        "lam",
-        type=float,
-        metavar="X",
-        help="The weight of fit against size, in (0, 1], for jtc or bic. [default: 0.5 for jtc]",
-    ),
-    max_size=click.option(
-        "--max-size", type=int, metavar="N", help="The most entries in the junction tree."
-    ),
-    time_limit=click.option(
-        "--time-limit", type=float, metavar="SECONDS", help="Stop then, with the best so far."
-    ),
-    iterations=click.option(
-        "--iterations", type=int, metavar="N", help="The number of moves that anneal tries."
-    ),
-    incremental=click.option(
-        "--no-incremental",
-        "incremental",
-        flag_value=False,
-        default=None,
-        help="Compile the whole graph for each candidate: slower, same network.",
-    ),
-    ess=click.option(
-        "--ess", type=float, metavar="X", help="The equivalent sample size of bdeu. [default: 1]"
-    ),
-    significance=click.option(
-        "--significance", type=float, metavar="P", help="The level of pc's tests. [default: 0.05]"
-    ),
-    class_variable=click.option(
-        "--class", "class_variable", metavar="COL", help="What tan and naive-bayes predict."
-    ),
-)
-
 
 @click.command("learn")
 @click.argument("source", metavar="DATA|CONFIG")
 @click.option("-o", "--output", metavar="MODEL", help="The model file; for a CONFIG, the folder.")
-@_method_options
-@search_options
-@click.option("--structure", metavar="MODEL", help="Fit only the tables of this model's graph.")
+@learn_options
+@structure_option
 @column_options
 @data_options
 @json_option

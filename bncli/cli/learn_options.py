@@ -1,8 +1,15 @@
 """The options of the commands that learn from a table."""
 
+from typing import Any
+
 import click
 
-from bncli.cli.option_group import option_group
+from bncli.cli.option_group import Decorator, option_group
+from bncli.learning.option_types import Option, arcs
+from bncli.learning.options import OPTIONS
+from bncli.spelling import flag
+
+_FIRST = ("max_size", "search", "score", "lam", "time_limit", "iterations")  # in the help
 
 # The keywords of `api.learning.training_data`.
 column_options = option_group(
@@ -15,31 +22,38 @@ column_options = option_group(
     states=click.option("--states", metavar="FILE", help="YAML with lines like `rain: [no, yes]`."),
 )
 
-# Settings for `api.learning.checked_options`, which supplies the defaults.
-search_options = option_group(
-    "settings",
-    require=click.option(
-        "--require", nargs=2, multiple=True, metavar="A B", help="Keep the arc A -> B."
-    ),
-    forbid=click.option(
-        "--forbid", nargs=2, multiple=True, metavar="A B", help="Never add the arc A -> B."
-    ),
-    tiers=click.option(
-        "--tiers",
-        metavar="FILE",
-        help="YAML with lines like `- [age, sex]`. No arc points to an earlier tier.",
-    ),
-    max_parents=click.option(
-        "--max-parents", type=int, metavar="K", help="The most parents of one variable."
-    ),
-    max_family_size=click.option(
-        "--max-family-size",
-        type=int,
-        metavar="N",
-        help="The most cells in one variable's table. [default: 100000]",
-    ),
-    pseudo_count=click.option(
-        "--pseudo-count", type=float, metavar="X", help="Added to every count. [default: 1]"
-    ),
-    seed=click.option("--seed", type=int, metavar="S", help="Fixes random choices. [default: 0]"),
+structure_option = click.option(
+    "--structure", metavar="MODEL", help="Fit only the tables of this model's graph."
+)
+
+
+def _flag(keyword: str, declared: Option, help: str) -> Decorator:
+    """Values stay text, and a flag that is not given is None: `parse_options` does the rest."""
+    if isinstance(declared.default, bool):
+        name = flag(f"no_{keyword}" if declared.default else keyword)
+        return click.option(name, keyword, flag_value=not declared.default, default=None, help=help)
+    form: dict[str, Any] = {"nargs": 2, "multiple": True} if declared.type is arcs else {}
+    return click.option(flag(keyword), keyword, metavar=declared.metavar, help=help, **form)
+
+
+def _help(declared: Option) -> str:
+    default = declared.default_help
+    if default is None and not isinstance(declared.default, bool | tuple | None):
+        default = str(declared.default).removesuffix(".0")
+    return declared.help if default is None else f"{declared.help} [default: {default}]"
+
+
+def _settings(helps: dict[str, str]) -> Decorator:
+    """These options as flags, which reach the command as the dict `settings`."""
+    keywords = [*(keyword for keyword in _FIRST if keyword in helps), *helps]
+    return option_group("settings", **{k: _flag(k, OPTIONS[k], helps[k]) for k in keywords})
+
+
+learn_options = _settings({keyword: _help(declared) for keyword, declared in OPTIONS.items()})
+frontier_options = _settings(
+    {
+        keyword: declared.frontier if isinstance(declared.frontier, str) else _help(declared)
+        for keyword, declared in OPTIONS.items()
+        if declared.frontier
+    }
 )

@@ -13,12 +13,12 @@ from pydantic import BaseModel, ByteSize, ConfigDict, Field, ValidationError
 from bncli import bundled
 from bncli.errors import InputError, TooLarge, suggestion
 from bncli.files import PathLike
-from bncli.learning.options import FIELD_OF_KEY, Options, parse_options
+from bncli.learning.options import FIELD_OF_KEY, OPTIONS, Options, parse_options
 from bncli.limits import MAX_REPLICATES, MAX_ROWS, MAX_RUNS, MAX_STATES
 from bncli.yaml_text import read_yaml
 
 _STAND_INS = ("networks/hut.bif", "networks/big_dense.bif", "data/plant.csv.gz")
-_NOT_GRIDS = ("require", "forbid", "tiers")  # their values are lists already
+_NOT_GRIDS = [key for key, declared in OPTIONS.items() if declared.takes_list]
 # A name becomes a folder, and a cell that a spreadsheet must not take for a formula.
 _NAME = re.compile(r"[^\s.=+@/\\\x00-\x1f-][^/\\\x00-\x1f]{0,59}")
 _LEAST_MEMORY = 10**6

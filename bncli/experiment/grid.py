@@ -2,11 +2,13 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from bncli.experiment.config import Config, Run
 from bncli.experiment.provenance import derived_seed, digest
-from bncli.learning.options import FIELD_OF_KEY, Options
+from bncli.learning.options import Options
+from bncli.spelling import KEY_OF_KEYWORD
 
 RUN_ID = re.compile(r"r\d+-.+-[0-9a-f]{8}")
 _OWN_COLUMNS = {"search", "score", "lam", "max_size", "incremental", "seed"}
@@ -16,8 +18,8 @@ def options_of(config: Config, run: Run, replicate: int) -> Options:
     """The run's options with its seed. `incremental` must change nothing but the time."""
     if run.seeded:
         return run.options
-    settings = run.options.model_dump(mode="json", exclude_defaults=True, exclude={"incremental"})
-    return run.options.model_copy(update={"seed": derived_seed(config.seed, replicate, settings)})
+    settings = replace(run.options, incremental=True).changed()
+    return replace(run.options, seed=derived_seed(config.seed, replicate, settings))
 
 
 def identity(run: Run, options: Options, replicate: int) -> dict[str, Any]:
@@ -49,11 +51,14 @@ def gold_identity(replicate: int, seed: int) -> dict[str, Any]:
 
 def _settings(run: Run) -> str:
     """What tells this run from others of its replicate, beyond the columns."""
-    given = run.options.model_dump(mode="json", exclude_defaults=True, exclude=_OWN_COLUMNS)
+    given = {key: value for key, value in run.options.changed().items() if key not in _OWN_COLUMNS}
     if run.seeded:
         given["seed"] = run.options.seed
-    keys = {field: key for key, field in FIELD_OF_KEY.items()}
     return " ".join(
-        f"{keys.get(field, field)}={json.dumps(value, ensure_ascii=False, separators=(',', ':'))}"
+        f"{KEY_OF_KEYWORD.get(field, field)}={_compact(value)}"
         for field, value in sorted(given.items())
     )
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -98,7 +98,7 @@ class Experiment:
             yield gold_identity(replicate, seed), Step(inputs, tasks.warm_up_benchmark, work)
         for run in self.config.runs:
             options = options_of(self.config, run, replicate)
-            inputs = "learn", options.model_dump_json(), trial.train_key
+            inputs = "learn", options.changed(), trial.train_key
             warm_up = partial(tasks.warm_up_learning, options, trial.train.complete)
             work = partial(tasks.learn_step, trial.train, options)
             yield identity(run, options, replicate), Step(inputs, warm_up, work)

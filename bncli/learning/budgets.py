@@ -4,6 +4,7 @@ import math
 import time
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from bncli.graph.optimize import best_tree
 from bncli.learning.constraints import searched_variables
@@ -48,12 +49,12 @@ class BudgetSweep:
 
     def _problem_at(self, budget: int, seconds: float) -> Problem:
         problem = self._problem
-        changes: dict[str, float] = {"max_size": budget}
+        changes: dict[str, Any] = {"max_size": budget}
         if problem.options.time_limit is None and problem.options.iterations is None:
             changes["iterations"] = max(1, int(_WARM_SHARE * default_iterations(problem)))
         return replace(
             problem,
-            options=problem.options.model_copy(update=changes),
+            options=replace(problem.options, **changes),
             constraints=replace(problem.constraints, max_size=budget - self._constants),
             start=self._last,
             deadline=work_clock() + seconds,

@@ -11,6 +11,7 @@ from bncli.learning.options import Options
 from bncli.limits import MAX_CELLS
 from bncli.model.network import count_text
 from bncli.model.variable import Variable, first_repeated, position_of
+from bncli.spelling import spelled
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,12 +96,12 @@ def _check_required(
         if options.max_parents is not None and len(required[child]) > options.max_parents:
             raise InputError(
                 f"{names[child]!r} has {len(required[child])} required parents, "
-                f"but --max-parents is {options.max_parents}"
+                f"but {spelled('max_parents')} is {options.max_parents}"
             )
-        if cells > min(options.max_family_size, MAX_CELLS):
+        if cells > (most := min(options.max_family_size, MAX_CELLS)):
             raise TooLarge(
                 f"the required parents of {names[child]!r} make a table of {count_text(cells)} "
-                f"cells, above --max-family-size ({min(options.max_family_size, MAX_CELLS):,})"
+                f"cells, above {spelled('max_family_size')} ({most:,})"
             )
     if options.max_size is not None:
         _check_budget(required, cards, options.max_size)
@@ -124,6 +125,6 @@ def _check_budget(required: Dag, cards: list[int], max_size: int) -> None:
     if max_size < smallest:
         what = "the required arcs alone need" if any(required) else "a network without arcs needs"
         raise InputError(
-            f"no network fits --max-size {max_size:,}: {what} {count_text(smallest)} entries, "
-            "the smallest budget that can be met"
+            f"no network fits {spelled('max_size', max_size)}; "
+            f"{what} {count_text(smallest)} entries, the smallest budget that can be met"
         )

@@ -11,7 +11,7 @@ import numpy as np
 from bncli.inference.propagator import Propagator, batches
 from bncli.learning.budgets import BudgetSweep
 from bncli.learning.holdout import held_out_ll
-from bncli.learning.options import Options
+from bncli.learning.options import DEFAULT_LARGEST_BUDGET, Options
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.sampling import WITHHELD_SHARE, hide
@@ -19,8 +19,8 @@ from bncli.native.intrinsics import LANES
 from bncli.native.kernels import work_clock
 from bncli.native.stopwatch import timed
 from bncli.progress import Progress, note, silent
+from bncli.spelling import spelled
 
-DEFAULT_MAX_SIZE = 10_000_000
 _GROWTH = 1.5  # from one budget to the next
 _PATIENCE = 4  # the sweep ends when a budget this many times larger has bought nothing
 _NOTHING = 0.002  # as a share of all that has been gained over the cheapest network
@@ -70,7 +70,7 @@ def _sweep(
     sweep = BudgetSweep(train, options, lambda *_: progress(len(points), None, status))
     # No tree is larger than one clique of all variables, beside those that are constant.
     complete = math.prod(train.cards) + train.cards.count(1)
-    ladder = budgets(sweep.smallest, min(options.max_size or DEFAULT_MAX_SIZE, complete))
+    ladder = budgets(sweep.smallest, min(options.max_size or DEFAULT_LARGEST_BUDGET, complete))
     # Until three variables fit in a clique, a flat curve may only mean that arcs are too dear.
     first_triple = sweep.smallest + min(
         math.prod(sorted(train.cards)[-3:]), options.max_family_size
@@ -88,7 +88,8 @@ def _sweep(
             note(f"time ran out at a budget of {budget:,}; a larger tree may fit better")
             return False
     if budget < complete:
-        note(f"stopped at the largest budget, {budget:,}; a larger --max-size may fit better")
+        larger = f"a larger {spelled('max_size')}"
+        note(f"stopped at the largest budget, {budget:,}; {larger} may fit better")
     return False
 
 

@@ -8,6 +8,7 @@ from bncli.errors import InputError
 from bncli.inference.propagator import log_probabilities
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
+from bncli.spelling import spelled
 
 TEST_SHARE = 0.2
 
@@ -27,7 +28,9 @@ def split_copies(data: Dataset, held: np.ndarray, seed: int) -> tuple[Dataset, D
         tested = drawn + held * (data.weights - further)
         parts = _weighted(data, data.weights - tested), _weighted(data, tested)
     if not all(part.total_weight > 0 for part in parts):
-        raise InputError("there are too few rows to hold a fifth of them out; give --test")
+        raise InputError(
+            f"there are too few rows to hold a fifth of them out; give {spelled('test')}"
+        )
     return parts
 
 

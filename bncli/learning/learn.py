@@ -95,8 +95,7 @@ def assemble(
         ll, bic = observed_ll, observed_ll + bic - ll
     size = search_size(structure.parents, data.cards)
     record = {
-        "options": options.model_dump(mode="json", exclude_defaults=True)
-        | {"search": options.search},
+        "options": options.record(),
         "rows": data.rows,
         "steps": structure.steps,
         "ll": ll,

@@ -1,120 +1,191 @@
 """What a user may ask of a learner, and which search honours what.
 
-The flags of `learn`, the keywords of `bncli.learn` and the `runs` of a config all end here.
+Each field of `Options` is the one declaration of a flag of `learn`, a keyword of `bncli.learn`
+and a key in the `runs` of a config. To add an option, add a field here and a keyword to the
+signature of `bncli.learn`, and to that of `bncli.frontier` if it says `frontier=`.
+
+`bncli --help` imports this module, so it must import nothing heavy.
 """
 
+import json
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any
-
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from dataclasses import dataclass, fields, replace
+from typing import Any, NamedTuple
 
 from bncli.errors import InputError, suggestion
+from bncli.learning.option_types import Option, arcs, name, name_lists, option, real, switch, whole
+from bncli.spelling import KEY_OF_KEYWORD, spelled
 
 SCORES = ("jtc", "bic", "ll", "aic", "bdeu")
 DEFAULT_LAMBDA = 0.5
-DEFAULT_MAX_FAMILY_SIZE = 100_000
-
-_LIMITS = {"max_parents", "max_family_size"}
-_ARCS = {"require", "forbid", "tiers"}
+DEFAULT_LARGEST_BUDGET = 10_000_000  # of a frontier
 
 
-@dataclass(frozen=True)
-class Search:
-    """A row of `SEARCHES`. The first of `scores` is the default; `takes` lists further options."""
-
-    function: str  # module:function, imported on use so that checking options needs no numba
-    scores: tuple[str, ...]
-    takes: set[str]
+class Search(NamedTuple):
+    function: str  # module:function in `search`, imported on use
+    scores: tuple[str, ...] = ()  # the first is the default
 
 
 _BIC_FIRST = ("bic", "jtc", "ll", "aic", "bdeu")
 SEARCHES = {
-    "greedy": Search(
-        "greedy:search_greedy",
-        SCORES,
-        _LIMITS | _ARCS | {"max_size", "incremental", "time_limit"},
-    ),
-    "anneal": Search(
-        "anneal.search:search_anneal",
-        _BIC_FIRST,
-        _LIMITS | _ARCS | {"max_size", "time_limit", "iterations"},
-    ),
-    "ges": Search("ges:search_ges", _BIC_FIRST, _LIMITS | {"max_size"}),
-    "order": Search("order:search_order", ("bic", "ll", "aic", "bdeu"), _LIMITS | _ARCS),
-    "pc": Search("pc:search_pc", (), {"significance"}),
-    "chow-liu": Search("trees:search_chow_liu", (), set()),
-    "tan": Search("trees:search_tan", (), {"class_variable"}),
-    "naive-bayes": Search("trees:search_naive_bayes", (), {"class_variable"}),
+    "greedy": Search("greedy:search_greedy", SCORES),
+    "anneal": Search("anneal.search:search_anneal", _BIC_FIRST),
+    "ges": Search("ges:search_ges", _BIC_FIRST),
+    "order": Search("order:search_order", ("bic", "ll", "aic", "bdeu")),
+    "pc": Search("pc:search_pc"),
+    "chow-liu": Search("trees:search_chow_liu"),
+    "tan": Search("trees:search_tan"),
+    "naive-bayes": Search("trees:search_naive_bayes"),
 }
+NO_SEARCH = ""  # the structure is given
 
-_Positive = Annotated[float, Field(gt=0)]
-_Count = Annotated[int, Field(ge=1, le=2**62)]
+_SCORED = tuple(key for key, search in SEARCHES.items() if search.scores)
+_OVER_DAGS = ("greedy", "anneal", "order")
+_CLASSIFIERS = ("tan", "naive-bayes")
 
 
-class Options(BaseModel):
+# fmt: off
+@dataclass(frozen=True)
+class Options:
     """Checked settings of one run. Build them with `parse_options`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    search: str = option(
+        "greedy", name, "NAME", f"One of {', '.join(SEARCHES)}.",
+        default_help="greedy, but anneal within a budget",
+    )
+    score: str | None = option(  # None only where the search takes no score
+        None, name, "NAME", f"One of {', '.join(SCORES)}.",
+        default_help="jtc for greedy, else bic",
+    )
+    lam: float | None = option(  # None is the textbook score
+        None, real("(0, 1]"), "X", "The weight of fit against size, in (0, 1], for jtc or bic.",
+        default_help=f"{DEFAULT_LAMBDA} for jtc", scores=("jtc", "bic"),
+    )
+    incremental: bool = option(
+        True, switch, None, "Compile the whole graph for each candidate: slower, same network.",
+        searches=("greedy",),
+    )
+    max_parents: int | None = option(
+        None, whole(0), "K", "The most parents of one variable.",
+        searches=_SCORED, frontier=True,
+    )
+    max_family_size: int = option(
+        100_000, whole(1), "N", "The most cells in one variable's table.",
+        searches=_SCORED, frontier=True,
+    )
+    pseudo_count: float = option(
+        1.0, real("[0, 1e12]"), "X", "Added to every count.",
+        fitting=True, frontier=True,
+    )
+    seed: int = option(
+        0, whole(0, math.inf), "S", "Fixes random choices.",
+        fitting=True, frontier=True,
+    )
+    require: tuple[tuple[str, str], ...] = option(
+        (), arcs, "A B", "Keep the arc A -> B.",
+        searches=_OVER_DAGS, frontier=True,
+    )
+    forbid: tuple[tuple[str, str], ...] = option(
+        (), arcs, "A B", "Never add the arc A -> B.",
+        searches=_OVER_DAGS, frontier=True,
+    )
+    tiers: tuple[tuple[str, ...], ...] = option(
+        (), name_lists, "FILE",
+        "YAML with lines like `- [age, sex]`. No arc points to an earlier tier.",
+        searches=_OVER_DAGS, frontier=True,
+    )
+    max_size: int | None = option(
+        None, whole(1), "N", "The most entries in the junction tree.",
+        searches=("greedy", "anneal", "ges"),
+        frontier=f"The largest budget. [default: {DEFAULT_LARGEST_BUDGET}]",
+    )
+    time_limit: float | None = option(
+        None, real("(0, inf)"), "SECONDS", "Stop then, with the best so far.",
+        searches=("greedy", "anneal"), frontier="The time for the whole sweep.",
+    )
+    iterations: int | None = option(
+        None, whole(1), "N", "The number of moves that anneal tries.",
+        searches=("anneal",), frontier="The number of moves tried at each budget.",
+    )
+    ess: float = option(
+        1.0, real("(0, inf)"), "X", "The equivalent sample size of bdeu.",
+        scores=("bdeu",),
+    )
+    significance: float = option(
+        0.05, real("(0, 1)"), "P", "The level of pc's tests.",
+        searches=("pc",),
+    )
+    class_variable: str | None = option(
+        None, name, "COL", "What tan and naive-bayes predict.",
+        searches=_CLASSIFIERS,
+    )
+    # fmt: on
 
-    search: str = "greedy"
-    score: str | None = None  # None only where the search takes no score
-    lam: Annotated[float, Field(gt=0, le=1)] | None = None  # None is the textbook score
-    incremental: bool = True
-    max_parents: Annotated[int, Field(ge=0, le=2**62)] | None = None
-    max_family_size: _Count = DEFAULT_MAX_FAMILY_SIZE
-    pseudo_count: Annotated[float, Field(ge=0, le=1e12)] = 1.0
-    seed: Annotated[int, Field(ge=0)] = 0
-    require: tuple[tuple[str, str], ...] = ()
-    forbid: tuple[tuple[str, str], ...] = ()
-    tiers: tuple[tuple[str, ...], ...] = ()
-    max_size: _Count | None = None
-    time_limit: _Positive | None = None
-    iterations: _Count | None = None
-    ess: _Positive = 1.0
-    significance: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    class_variable: str | None = None
+    def changed(self) -> dict[str, Any]:
+        """The settings that are not at their defaults, as JSON values.
+
+        Seeds and run names derive from these, so a new option changes none until it is used.
+        """
+        changed = {key: value for key, value in vars(self).items() if value != OPTIONS[key].default}
+        return json.loads(json.dumps(changed))
+
+    def record(self) -> dict[str, Any]:
+        """What a model keeps of how it was learned."""
+        return self.changed() | {"search": self.search or None}
 
 
-# Python reserves these two words, so the fields have other names.
-FIELD_OF_KEY = {"lambda": "lam", "class": "class_variable"}
-_FLAGS = {"lam": "--lambda", "class_variable": "--class", "incremental": "--no-incremental"}
-_ALWAYS = {"search", "pseudo_count", "seed"}
-_SCORE_TAKES = {"jtc": {"lam"}, "bic": {"lam"}, "bdeu": {"ess"}}
+OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in fields(Options)}
+FIELD_OF_KEY = {key: field for field, key in KEY_OF_KEYWORD.items()}
 
 
-def flag(field: str) -> str:
-    return _FLAGS.get(field, "--" + field.replace("_", "-"))
+def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's arguments, its `locals()`, that are options."""
+    return {key: value for key, value in arguments.items() if key in OPTIONS}
 
 
-def parse_options(settings: Mapping[str, Any]) -> Options:
+def parse_options(settings: Mapping[str, Any], structure_given: bool = False) -> Options:
     """Check settings, keyed by field or by config key, and fill in the defaults.
 
     None means not given. A setting that the search or score cannot honour is refused.
     """
-    given = {FIELD_OF_KEY.get(k, k): v for k, v in settings.items() if v is not None}
-    options = _typed(given)
-    name = options.search if "search" in given or options.max_size is None else "anneal"
-    if name not in SEARCHES:
-        raise InputError(f"there is no search {name!r}; {suggestion(name, SEARCHES)}")
-    score = _score(name, options.score)
-    _check_honoured(name, score, options)
+    given = _given(settings)
+    if structure_given:
+        _check_fitting(given)
+        return Options(**given, search=NO_SEARCH)
+    options = Options(**given)
+    search = options.search if "search" in given or options.max_size is None else "anneal"
+    if search not in SEARCHES:
+        raise InputError(f"there is no search {search!r}; {suggestion(search, SEARCHES)}")
+    score = _score(search, options.score)
     lam = DEFAULT_LAMBDA if score == "jtc" and options.lam is None else options.lam
-    return options.model_copy(update={"search": name, "score": score, "lam": lam})
+    options = replace(options, search=search, score=score, lam=lam)
+    _check_honoured(options, given)
+    _check_combination(options)
+    return options
 
 
-def _typed(given: dict[str, Any]) -> Options:
-    keys = {field: key for key, field in FIELD_OF_KEY.items()}
-    for key in given.keys() - Options.model_fields.keys():
-        valid = [keys.get(field, field) for field in Options.model_fields]
-        raise InputError(f"there is no setting {key!r}; {suggestion(key, valid)}")
-    try:
-        return Options(**given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = str(first["loc"][0])
-        cause = "must be in (0, 1]" if field == "lam" else first["msg"].removeprefix("Input ")
-        raise InputError(f"{keys.get(field, field)} {cause}, not {first['input']!r}") from None
+def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The checked values. An empty list, or a switch left as it was, asks for nothing."""
+    given = {}
+    for key, value in settings.items():
+        if value is None:
+            continue
+        if (field := FIELD_OF_KEY.get(key, key)) not in OPTIONS:
+            valid = [KEY_OF_KEYWORD.get(field, field) for field in OPTIONS]
+            raise InputError(f"there is no setting {key!r}; {suggestion(key, valid)}")
+        declared = OPTIONS[field]
+        try:
+            value = declared.type(value)
+        except InputError as error:
+            raise InputError(f"{spelled(field)} {error}") from None
+        if not (isinstance(value, bool | tuple) and value == declared.default):
+            given[field] = value
+    return given
+
+
+def _named(field: str, value: Any) -> str:
+    return spelled(field, value if isinstance(value, bool) else None)
 
 
 def _score(search: str, score: str | None) -> str | None:
@@ -125,20 +196,35 @@ def _score(search: str, score: str | None) -> str | None:
         raise InputError(f"there is no score {score!r}; {suggestion(score, SCORES)}")
     if score not in scores:
         takes = f"it takes {', '.join(scores)}" if scores else "it takes no score"
-        raise InputError(f"the search {search!r} cannot use --score {score}: {takes}")
+        raise InputError(f"the search {search!r} cannot use {spelled('score', score)}; {takes}")
     return score
 
 
-def _check_honoured(search: str, score: str | None, options: Options) -> None:
-    takes = _ALWAYS | {"score"} | SEARCHES[search].takes | _SCORE_TAKES.get(score or "", set())
-    for field in sorted(options.model_fields_set - takes):
-        if getattr(options, field) in ((), True) and field in _ARCS | {"incremental"}:
-            continue  # these ask for nothing
-        scores = [name for name, fields in _SCORE_TAKES.items() if field in fields]
-        if scores and score:
-            raise InputError(f"{flag(field)} needs --score {' or '.join(scores)}, not {score}")
-        raise InputError(f"the search {search!r} cannot honour {flag(field)}")
-    if "class_variable" in takes and options.class_variable is None:
-        raise InputError(f"the search {search!r} needs --class, the variable to predict")
+def _check_fitting(given: Mapping[str, Any]) -> None:
+    for field, value in given.items():
+        if not OPTIONS[field].fitting:
+            raise InputError(
+                f"{spelled('structure')} skips the search, "
+                f"so it cannot honour {_named(field, value)}"
+            )
+
+
+def _check_honoured(options: Options, given: Mapping[str, Any]) -> None:
+    for field, value in sorted(given.items()):
+        searches, scores = OPTIONS[field].searches, OPTIONS[field].scores
+        if scores and options.score and options.score not in scores:
+            needed = " or ".join(spelled("score", score) for score in scores)
+            raise InputError(f"{_named(field, value)} needs {needed}, not {options.score}")
+        if (searches and options.search not in searches) or (scores and not options.score):
+            raise InputError(f"the search {options.search!r} cannot honour {_named(field, value)}")
+
+
+def _check_combination(options: Options) -> None:
+    """The rules that join two options."""
+    if options.search in _CLASSIFIERS and options.class_variable is None:
+        raise InputError(
+            f"the search {options.search!r} needs {spelled('class_variable')}, "
+            "the variable to predict"
+        )
     if options.time_limit is not None and options.iterations is not None:
-        raise InputError("give --time-limit or --iterations, not both")
+        raise InputError(f"give {spelled('time_limit')} or {spelled('iterations')}, not both")

@@ -124,7 +124,7 @@ class StructuralEM:
         problem = replace(
             self._problem,
             data=data.take_variables(searched_variables(data.variables)),
-            options=self._problem.options.model_copy(update={"search": search}),
+            options=replace(self._problem.options, search=search),
             start=start._replace(steps=0),
             deadline=self._after(share),
         )

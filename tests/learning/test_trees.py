@@ -54,15 +54,15 @@ def test_identical_columns_hang_from_the_first():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"search": "tan"}, "needs --class"),
+        ({"search": "tan"}, "needs class_variable="),
         ({"search": "tan", "class": "V9"}, "no variable 'V9'"),
         ({"search": "naive-bayes", "class": "V0"}, "is constant"),
-        ({"search": "chow-liu", "class": "V1"}, "cannot honour --class"),
+        ({"search": "chow-liu", "class": "V1"}, "cannot honour class_variable="),
         ({"search": "chow-liu", "score": "bic"}, "takes no score"),
-        ({"search": "pc", "max_size": 100}, "cannot honour --max-size"),
-        ({"search": "ges", "forbid": [("V1", "V2")]}, "cannot honour --forbid"),
-        ({"search": "ges", "significance": 0.1}, "cannot honour --significance"),
-        ({"search": "order", "score": "jtc"}, "cannot use --score jtc"),
+        ({"search": "pc", "max_size": 100}, "cannot honour max_size="),
+        ({"search": "ges", "forbid": [("V1", "V2")]}, "cannot honour forbid="),
+        ({"search": "ges", "significance": 0.1}, "cannot honour significance="),
+        ({"search": "order", "score": "jtc"}, "cannot use score='jtc'"),
     ],
     ids=str,
 )

@@ -18,6 +18,7 @@ from typing import IO, Any
 
 from bncli.errors import InputError, TooLarge
 from bncli.experiment.provenance import code_digest, hardware
+from bncli.spelling import spelling_for
 
 Send = Callable[[str, Any], None]
 
@@ -42,8 +43,9 @@ def serve() -> None:
     logging.getLogger("bncli").addHandler(_Notes(send))
     tasks: queue.SimpleQueue[tuple[str, int, bytes]] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(sys.stdin.buffer, tasks), daemon=True).start()
-    while True:
-        send("done", _outcome(*tasks.get(), send))
+    with spelling_for("config"):
+        while True:
+            send("done", _outcome(*tasks.get(), send))
 
 
 def _receive(requests: IO[bytes], tasks: queue.SimpleQueue) -> None:
