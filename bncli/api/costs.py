@@ -36,6 +36,7 @@ def info(network: Network, *, essential: bool = False, imset: bool = False) -> d
     facts: dict[str, Any] = {
         "name": network.name,
         "variables": {variable.name: list(variable.states) for variable in network.variables},
+        "hidden": list(network.hidden),
         "arcs": [list(arc) for arc in network.arcs],
         "cpt_size": network.cpt_size,
         "parameters": network.parameters,

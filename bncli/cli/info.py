@@ -65,6 +65,8 @@ def _summary(facts: Facts) -> Iterator[str]:
         "Cliques": _groups(facts["cliques"]),
         "Atoms": _groups(facts["atoms"]),
     }
+    if facts["hidden"]:
+        rows["Hidden"] = _abridged(facts["hidden"])
     if isinstance(options := facts["learned"].get("options"), dict):
         used = {"rows": facts["learned"].get("rows")} | options
         rows["Learned with"] = shown(", ".join(f"{key}={value}" for key, value in used.items()))

@@ -174,7 +174,12 @@ def _values(entry: _Entry) -> np.ndarray:
 
 
 def _is_name(name: str) -> bool:
-    return name not in _RESERVED and bool(re.fullmatch(r"[A-Za-z_][\w-]*", name, re.ASCII))
+    """R bnlearn drops a variable with a hyphen or a dot in its name."""
+    return name not in _RESERVED and name.isascii() and name.isidentifier()
+
+
+def _is_title(name: str) -> bool:
+    return _is_name(name.replace("-", "_")) and not name.startswith("-")
 
 
 def _is_state(name: str) -> bool:
@@ -189,7 +194,7 @@ def dumps(network: Network) -> str:
 
 def _lines(network: Network) -> Iterator[str]:
     variables = portable.export(network, "BIF", _is_name, _is_state)
-    yield f"network {portable.fit_names([network.name], _is_name)[0]} {{\n}}"
+    yield f"network {portable.fit_names([network.name], _is_title)[0]} {{\n}}"
     for name, states, properties in variables:
         yield f"variable {name} {{"
         yield f"  type discrete [ {len(states)} ] {{ {', '.join(states)} }};"

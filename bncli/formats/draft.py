@@ -60,9 +60,9 @@ class Draft:
         made = [self._table([*family, v]) for v, family in enumerate(parents)]
         if (worst := max(off for _, off in made)) > _UNREMARKABLE:
             note(f"rows of probabilities that missed 1 by up to {worst:.1g} were renormalised")
-        variables, order = portable.restore(self._variables, self._properties)
+        variables, order, hidden = portable.restore(self._variables, self._properties)
         tables = tuple(table for table, _ in made)
-        return Network(variables, parents, tables, self.name or "network", order)
+        return Network(variables, parents, tables, self.name or "network", order, hidden=hidden)
 
     def _parents(self) -> tuple[tuple[int, ...], ...]:
         found = {}

@@ -1,87 +1,128 @@
 """bncli's own model format, which loses nothing."""
 
 import json
+import re
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bncli.errors import InputError, located
 from bncli.formats.draft import Draft
 from bncli.model.network import Network
 from bncli.model.variable import Variable, position_of
 
-VERSION = 1
+_FORMAT = "bncli-network"
 
-
-class _Header(BaseModel):
-    format: Literal["bncli-network"]
-    version: int
-
-
-class _Variable(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    name: str
-    states: tuple[str, ...]
-    edges: tuple[float, ...] | None = None
-    parents: list[str]
-    table: list[float]  # the variable itself varies fastest, its first parent slowest
-
-
-class _File(_Header):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    name: str
-    learned: dict[str, Any] = {}
-    order: list[str] | None = None
-    variables: list[_Variable]
+# The shape of each value: a type, a list of one shape, or the shapes of an object's keys.
+_VARIABLE = {"name": str, "states": [str], "edges": [float], "parents": [str], "table": [float]}
+_HEADER = {"format": str, "version": int}
+_VERSION_1 = _HEADER | {"name": str, "learned": dict, "order": [str], "variables": [_VARIABLE]}
+_VERSIONS = {1: _VERSION_1, 2: _VERSION_1 | {"hidden": [str]}}
+_OPTIONAL = {"edges", "learned", "order", "hidden"}
+_KINDS = {str: "text", int: "a whole number", float: "a number", list: "a list", dict: "an object"}
 
 
 def loads(text: str) -> Network:
-    stored = _validate(text)
-    draft = Draft(stored.name)
-    for variable in stored.variables:
-        draft.declare(Variable(variable.name, variable.states, variable.edges))
-        draft.define(variable.name, variable.parents, partial(_table, variable.table))
-    positions = {variable.name: v for v, variable in enumerate(stored.variables)}
+    stored = _parse(text)
+    draft = Draft(stored["name"])
+    for variable in stored["variables"]:
+        draft.declare(Variable(variable["name"], variable["states"], variable.get("edges")))
+        draft.define(variable["name"], variable["parents"], partial(_table, variable["table"]))
+    positions = {variable["name"]: v for v, variable in enumerate(stored["variables"])}
     with located("order"):
-        order = tuple(position_of(name, positions) for name in stored.order or ())
-    return replace(draft.network(), order=order or None, learned=stored.learned)
+        order = tuple(position_of(name, positions) for name in stored.get("order") or ())
+    return replace(
+        draft.network(),
+        order=order or None,
+        learned=stored.get("learned") or {},
+        hidden=stored.get("hidden") or (),
+    )
 
 
 def _table(values: list[float], family: object) -> np.ndarray:
-    return np.array(values)
+    return np.array(values, np.float64)
 
 
-def _validate(text: str) -> _File:
+def _parse(text: str) -> dict[str, Any]:
+    refusal = "this is not a model in bncli's JSON format"
+    with located(refusal):
+        stored = _json(text)
+        if type(stored) is not dict or stored.get("format") != _FORMAT:
+            raise InputError(f'it lacks "format": "{_FORMAT}"')
+        _check(stored.get("version"), int, "version")
+    if stored["version"] not in _VERSIONS:
+        raise InputError(
+            f"this model has format version {stored['version']}, and this bncli reads versions "
+            f"up to {max(_VERSIONS)}; a newer bncli may read it"
+        )
+    with located(refusal):
+        _check(stored, _VERSIONS[stored["version"]], "")
+    return stored
+
+
+def _json(text: str) -> Any:
     try:
-        version = _Header.model_validate_json(text).version
-        if version != VERSION:
-            raise InputError(
-                f"this model has format version {version}, and this bncli reads version "
-                f"{VERSION}; a newer bncli may read it"
-            )
-        return _File.model_validate_json(text)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        cause = f"{place}: {first['msg']}" if place else first["msg"]
-        raise InputError(f"this is not a model in bncli's JSON format: {cause}") from None
+        stored = json.loads(text, parse_int=_integer, parse_constant=_constant)
+        if re.search(r"\\u[dD]", text):  # half of a surrogate pair could never be written again
+            json.dumps(stored, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except UnicodeEncodeError:
+        raise InputError("a \\u escape stands for no character") from None
+    except RecursionError:
+        raise InputError("its lists or objects are nested too deeply") from None
+    return stored
+
+
+def _integer(digits: str) -> int | float:
+    """An integer past the range of floats becomes infinity, which is refused where it matters."""
+    return int(digits) if len(digits) < 300 else float(digits)
+
+
+def _constant(word: str) -> float | None:
+    """Some stored models have NaN for a score, which no JSON output could carry."""
+    return None if word == "NaN" else float(word)
+
+
+def _check(value: Any, shape: Any, place: str) -> None:
+    """Refuse a value that is not of this shape. `place` is its path, as in `variables.0.name`."""
+    kind = shape if isinstance(shape, type) else type(shape)
+    if type(value) not in _types(kind):
+        raise InputError(f"{place} must be {_KINDS[kind]}")
+    if isinstance(shape, dict):
+        _check_keys(value, shape, f"{place}." if place else "")
+    elif isinstance(shape, list) and not set(map(type, value)) <= _types(shape[0]):
+        for index, item in enumerate(value):
+            _check(item, shape[0], f"{place}.{index}")
+
+
+def _types(shape: Any) -> set[type]:
+    """The types whose every value has this shape."""
+    return {int, float} if shape is float else {shape} if isinstance(shape, type) else set()
+
+
+def _check_keys(value: dict[str, Any], shapes: dict[str, Any], prefix: str) -> None:
+    if unknown := value.keys() - shapes.keys():
+        raise InputError(f"the key {prefix + min(unknown)[:40]!r} is unknown")
+    for key, shape in shapes.items():
+        if value.get(key) is not None:
+            _check(value[key], shape, prefix + key)
+        elif key not in _OPTIONAL:
+            raise InputError(f"{prefix}{key} is missing")
 
 
 def dumps(network: Network) -> str:
     """JSON with one line for each variable, so that a person can read it and compare it."""
     names = network.names
     head = {
-        "format": "bncli-network",
-        "version": VERSION,
+        "format": _FORMAT,
+        "version": 2 if network.hidden else 1,  # the earliest that holds the model
         "name": network.name,
         "learned": dict(network.learned),
         "order": None if network.order is None else [names[v] for v in network.order],
-    }
+    } | ({"hidden": network.hidden} if network.hidden else {})
     variables = (
         {"name": variable.name, "states": variable.states}
         | ({} if variable.edges is None else {"edges": variable.edges})

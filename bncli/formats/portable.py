@@ -1,8 +1,9 @@
 """Fitting a network into another program's format, and getting it back whole.
 
 Names that other programs would reject are replaced. What they have no notion of (the true names,
-bin edges, the elimination order) goes into properties of each variable, which they pass over.
-Property values hold only letters, digits, spaces and `%_.~+-`, so no format needs to escape them.
+bin edges, the elimination order, being hidden) goes into properties of each variable, which they
+pass over. Property values hold only letters, digits, spaces and `%_.~+-`, so no format needs to
+escape them.
 """
 
 import re
@@ -19,7 +20,11 @@ from bncli.progress import note
 
 Rule = Callable[[str], object]  # true of the names that a format can carry
 
-_NAME, _STATES, _EDGES, _STEP = "bncli_name", "bncli_states", "bncli_edges", "bncli_step"
+_NAME, _STATES, _EDGES = "bncli_name", "bncli_outcomes", "bncli_edges"
+_STEP, _HIDDEN = "bncli_step", "bncli_hidden"
+_FORMER_STATES = "bncli_states"  # read, but not written
+# gRain takes any line with one of these words in it for that part of a NET node.
+_KEYWORD_START = re.compile("s(?=tates)|l(?=abel)|n(?=ode)")
 _SPELLED = {"<=": "le", ">=": "ge", "<": "lt", ">": "gt", "=": "eq", "+": "plus", "&": "and"}
 _SYMBOL = re.compile(r"[<>]=?|[=+&]")
 _MINUS = re.compile(r"(?<![A-Za-z0-9])-(?=\d|inf)")
@@ -30,6 +35,12 @@ class Exported(NamedTuple):
     name: str
     states: list[str]
     properties: dict[str, str]
+
+
+class Restored(NamedTuple):
+    variables: tuple[Variable, ...]
+    order: tuple[int, ...] | None
+    hidden: tuple[str, ...]
 
 
 def export(network: Network, title: str, name_rule: Rule, state_rule: Rule) -> list[Exported]:
@@ -44,6 +55,7 @@ def export(network: Network, title: str, name_rule: Rule, state_rule: Rule) -> l
             _STATES: _pairs_text(states, variable.states),
             _EDGES: None if variable.edges is None else " ".join(map(repr, variable.edges)),
             _STEP: str(steps[v]) if steps else None,
+            _HIDDEN: "true" if variable.name in network.hidden else None,
         }
         kept = {key: value for key, value in properties.items() if value is not None}
         exported.append(Exported(name, states, kept))
@@ -82,7 +94,8 @@ def _changes(written: Sequence[str], true: Sequence[str]) -> list[tuple[str, str
 
 def _pairs_text(written: Sequence[str], true: Sequence[str]) -> str | None:
     words = [quote(name, safe="") for pair in _changes(written, true) for name in pair]
-    return " ".join(word or "+" for word in words) or None  # + stands for an empty name
+    text = " ".join(word or "+" for word in words)  # + stands for an empty name
+    return _KEYWORD_START.sub(lambda letter: f"%{ord(letter[0]):X}", text) or None
 
 
 def _pairs(text: str) -> dict[str, str]:
@@ -104,23 +117,27 @@ def _note_changes(variables: Sequence[Variable], exported: Sequence[Exported], t
         note(f"{title} has no bin edges: only bncli will take raw numbers for binned variables")
 
 
-def restore(
-    variables: Sequence[Variable], properties: Sequence[Mapping[str, str]]
-) -> tuple[tuple[Variable, ...], tuple[int, ...] | None]:
-    """The true variables, and the elimination order if the file keeps one."""
+def restore(variables: Sequence[Variable], properties: Sequence[Mapping[str, str]]) -> Restored:
+    """The true variables, and what else their properties keep."""
     restored = tuple(map(_restore_variable, variables, properties))
+    marks = zip(restored, properties, strict=True)
+    hidden = tuple(variable.name for variable, found in marks if found.get(_HIDDEN) == "true")
+    return Restored(restored, _restore_order(properties), hidden)
+
+
+def _restore_order(properties: Sequence[Mapping[str, str]]) -> tuple[int, ...] | None:
     steps = [found.get(_STEP, "") for found in properties]
     if all(re.fullmatch("[0-9]{1,9}", step) for step in steps):
-        return restored, tuple(sorted(range(len(steps)), key=lambda v: int(steps[v])))
+        return tuple(sorted(range(len(steps)), key=lambda v: int(steps[v])))
     if any(steps):
         note("the saved elimination order leaves out some variables, so a new one will be found")
-    return restored, None
+    return None
 
 
 def _restore_variable(variable: Variable, properties: Mapping[str, str]) -> Variable:
     # Going by name, not by position, respects a name that was since edited in another program.
     name = _pairs(properties.get(_NAME, "")).get(variable.name, variable.name)
-    true_states = _pairs(properties.get(_STATES, ""))
+    true_states = _pairs(properties.get(_STATES) or properties.get(_FORMER_STATES, ""))
     states = tuple(true_states.get(state, state) for state in variable.states)
     binned = _EDGES in properties
     try:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from html import escape
 from xml.etree.ElementTree import Element
-from xml.sax.saxutils import escape
 
 from bncli.errors import InputError
 from bncli.formats import portable
@@ -57,7 +57,7 @@ def dumps(network: Network) -> str:
 
 
 def _element(tag: str, text: str) -> str:
-    return f"  <{tag}>{escape(text)}</{tag}>"
+    return f"  <{tag}>{escape(text, quote=False)}</{tag}>"
 
 
 def _lines(network: Network) -> Iterator[str]:

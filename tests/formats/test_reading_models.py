@@ -2,6 +2,8 @@ import gzip
 import json
 import random
 import re
+import subprocess
+import sys
 from itertools import product
 from pathlib import Path
 
@@ -64,6 +66,29 @@ def test_version_1_is_read_whole_and_written_the_same():
     network = read_network(SAMPLES / "garden.json")
     assert (network.order, network.variables[0].edges) == ((1, 2, 0), (0.5,))
     assert model_json.dumps(network) == sample("json")
+
+
+def test_version_2_is_read_whole_and_written_the_same():
+    network = read_network(SAMPLES / "garden_version_2.json")
+    assert_garden(network)
+    assert network.hidden == ("season",)
+    assert model_json.dumps(network) == (SAMPLES / "garden_version_2.json").read_text()
+
+
+def test_a_score_that_was_stored_as_nan_is_unknown(read):
+    assert read("json", edited("json", '"rows": 10', '"bic": NaN')).learned["bic"] is None
+
+
+def test_reading_and_writing_load_no_heavy_library(tmp_path):
+    program = f"""
+import sys, pathlib, bncli
+for path in pathlib.Path({str(SAMPLES)!r}).iterdir():
+    for kind in ("json", "bif", "net", "xml"):
+        bncli.write_network(bncli.read_network(path), {str(tmp_path)!r} + "/model." + kind)
+print(*sys.modules)"""
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "bncli.formats.model_json" in loaded
+    assert not {"pydantic", "pandas", "numba", "scipy"} & set(loaded)
 
 
 def test_a_bif_table_has_the_child_slowest(read):
@@ -185,7 +210,17 @@ REFUSALS = [
     ("uai", "BAYES", "MARKOV", "'MARKOV'"),
     ("uai", "0.7 0.3", "0.7", "ends before the end of the table of variable 0"),
     ("uai", "2 3 2", "2 30000 2", "the limit is 10,000"),
-    ("json", '"version": 1', '"version": 2', "format version 2"),
+    ("json", '"version": 1', '"version": 3', "format version 3"),
+    ("json", '"version": 1', '"version": true', "version must be a whole number"),
+    ("json", '"order"', '"hidden": ["rain"], "order"', "the key 'hidden' is unknown"),
+    ("json", '"version": 1', '"version": 2, "hidden": ["snow"]', "hidden variable 'snow'"),
+    ("json", "bncli-network", "other", 'lacks "format"'),
+    ("json", '"edges"', '"cuts"', "the key 'variables.0.cuts' is unknown"),
+    ("json", '"parents": [], ', "", "variables.0.parents is missing"),
+    ("json", "0.7, 0.3", "true, false", "variables.0.table.0 must be a number"),
+    ("json", "0.7, 0.3", "0.7, " + "9" * 5000, "holds inf"),
+    ("json", "0.7, 0.3", "0.7 0.3", "line 8, column 92"),
+    ("json", '"no"', r'"\ud800"', "stands for no character"),
     ("json", '"no", "yes"', "0, 1", "variables.0.states.0"),
     ("json", '["season", "grass",', '["grass", "grass",', "every variable once"),
 ]  # fmt: skip

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +21,7 @@ AWKWARD = (
 
 def assert_same(first, second):
     assert (first.variables, first.parents) == (second.variables, second.parents)
-    assert first.order == second.order
+    assert (first.order, first.hidden) == (second.order, second.hidden)
     assert all(map(np.array_equal, first.tables, second.tables))
 
 
@@ -34,11 +35,11 @@ def awkward_network():
     parents = [(), (0,), (), (2, 0)]
     draw = np.random.default_rng(0).dirichlet
     tables = [draw(np.ones(28)), draw([0.05] * 3, 28), [0.25, 0.75], draw(np.ones(20), (2, 28))]
-    return Network(variables, parents, tables, "my model", (2, 0, 3, 1))
+    return Network(variables, parents, tables, "my model", (2, 0, 3, 1), hidden=("table",))
 
 
 @pytest.mark.parametrize("kind", ["json", *FOREIGN, "xml.gz"])
-def test_names_numbers_edges_and_order_come_back(tmp_path, kind):
+def test_names_numbers_edges_order_and_hidden_marks_come_back(tmp_path, kind):
     write_network(awkward_network(), tmp_path / f"model.{kind}")
     assert_same(read_network(tmp_path / f"model.{kind}"), awkward_network())
 
@@ -51,7 +52,7 @@ def test_names_numbers_edges_and_order_come_back(tmp_path, kind):
 def test_any_text_survives(module, labels):
     plain = naive.random_network(len("".join(labels)))
     variables = [Variable(labels[v], labels[-card:]) for v, card in enumerate(plain.cards)]
-    network = replace(plain, variables=variables, name=labels[0])
+    network = replace(plain, variables=variables, name=labels[0], hidden=labels[:1])
     assert_same(module.loads(module.dumps(network)), network)
 
 
@@ -62,6 +63,23 @@ def test_what_other_programs_will_miss_is_noted(caplog):
     assert "'table' to x_table, '(1, 5]' to 1_5, 'a b' to a_b_2" in caplog.text
     assert "no bin edges" in caplog.text
     assert "lt_5, gt_5, x_and_y" in text
+
+
+def test_info_names_the_hidden_variables(cli):
+    write_network(awkward_network(), "model.net")
+    assert json.loads(cli("info", "model.net", "--json").out)["hidden"] == ["table"]
+    assert "Hidden         table\n" in cli("info", "model.net").out
+    assert json.loads(cli("info", "asia", "--json").out)["hidden"] == []
+    assert "Hidden" not in cli("info", "asia").out
+
+
+def test_no_property_holds_a_word_that_grain_looks_for():
+    variable = Variable("node label", ("united states", "no label"))
+    network = Network([variable], [()], [[0.5, 0.5]])
+    properties = [line for line in hugin.dumps(network).splitlines() if "bncli_" in line]
+    assert len(properties) == 2
+    assert not any(word in line for word in ("states", "label", "node") for line in properties)
+    assert_same(hugin.loads(hugin.dumps(network)), network)
 
 
 def test_edits_made_in_another_program_are_respected(caplog):
