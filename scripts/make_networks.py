@@ -1,6 +1,6 @@
-"""Make the stand-ins for the report's Hut and Big_dense networks.
+"""Make the stand-ins for the paper's Hut and Big_dense networks.
 
-Each is the network of the lowest seed whose sizes come near those of the report's gold row, with
+Each is the network of the lowest seed whose sizes come near those of the paper's gold row, with
 the Dirichlet concentration that brings its log-likelihood nearest. No learner is run.
 """
 
@@ -45,7 +45,7 @@ def within(value: float, target: float, factor: float) -> bool:
 
 
 def sizes_match(network: Network, gold: GoldRow) -> bool:
-    """Both of our trees must come near, since the report's was found by a third heuristic."""
+    """Both of our trees must come near, since the paper's was found by a third heuristic."""
     return (
         within(network.cpt_size, gold.cpt_size, 1.015)
         and within(network.parameters, gold.parameters, 1.05)
@@ -73,7 +73,7 @@ def main() -> None:
         write_network(network, FOLDER / f"{name}.bif")
         ours = GoldRow(network.cpt_size, network.parameters, network.jt_size, ll_per_case(recipe))
         size = search_size(network.parents, network.cards)
-        print(f"{name}: {recipe}\n  report {gold}\n  ours   {ours}, jt_size_search={size}")
+        print(f"{name}: {recipe}\n  paper  {gold}\n  ours   {ours}, jt_size_search={size}")
 
 
 if __name__ == "__main__":

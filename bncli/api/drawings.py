@@ -24,7 +24,7 @@ def draw(
     view: str = "network",
     evidence: Mapping[str, str | float] | None = None,
 ) -> None:
-    """Save a picture as `.svg`, `.png` or `.pdf` (these need `bncli[draw]`), or as `.dot`.
+    """Save a picture as `.svg`, `.png` or `.pdf` (these need pygraphviz), or as `.dot`.
 
     `view` is "network", "junction-tree", "atoms" or "essential". With `evidence`, even an empty
     one, the network shows each variable's marginal as bars.

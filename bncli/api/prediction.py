@@ -9,16 +9,17 @@ import pandas as pd
 from bncli.api.tables import LayoutKeywords, is_path, layout_of, naming
 from bncli.errors import InputError, listing, suggestion
 from bncli.files import PathLike
+from bncli.inference.decisions import likeliest_states
 from bncli.model.dataset import MISSING
 from bncli.model.network import Network
 from bncli.model.variable import first_repeated, position_of
 from bncli.progress import Progress, note, silent
+from bncli.spelling import spelled
 from bncli.tables.column import Column, categorical, column_of, names_of
 from bncli.tables.encoding import CaseEncoder
 from bncli.tables.files import read_batches
 
 _SLICE_CELLS = 1_000_000  # marginals computed at once
-_TIE = 1e-12  # probabilities this close are equal, and the earlier state wins
 
 
 def predict(
@@ -103,7 +104,7 @@ class _Predictor:
 
     def _check_request(self) -> None:
         if self._keep and not self.targets:
-            raise InputError("--keep needs a target (-t): without one, every column is kept")
+            raise InputError(f"{spelled('keep')} needs a target; without one, every column is kept")
         names = [*self._keep, *(name for t in self.targets for name in self._headings(t))]
         if (name := first_repeated([*names, "log_evidence", "status"])) is not None:
             raise InputError(f"the result has its own column {name!r}; rename the one to keep")
@@ -115,11 +116,13 @@ class _Predictor:
     def check_columns(self, names: list[str]) -> None:
         for name in self._keep:
             if name not in names:
-                raise InputError(f"--keep: there is no column {name!r}; {suggestion(name, names)}")
+                hint = suggestion(name, names)
+                raise InputError(f"there is no column {name!r} for {spelled('keep')}; {hint}")
         if not self._positions.keys() & names:
             raise InputError(
                 f"none of the columns ({listing(names)}) is a variable of the model "
-                f"({listing(self._positions)}); if the first row is data, add: --no-header"
+                f"({listing(self._positions)}); "
+                f"if the first row is data, add: {spelled('header', False)}"
             )
         accounted = {*names, *self.targets}
         if absent := [name for name in self._positions if name not in accounted]:
@@ -143,8 +146,7 @@ class _Predictor:
         for target in self.targets:
             v = self._positions[target]
             p = marginals[:, starts[v] : starts[v + 1]]
-            best = np.where(possible, (p >= p.max(1, keepdims=True) - _TIE).argmax(1), MISSING)
-            predicted = categorical(self._network.variables[v].states, best)
+            predicted = categorical(self._network.variables[v].states, likeliest_states(p))
             result.update(zip(self._headings(target), [predicted, *p.T], strict=True))
         result["log_evidence"] = log_evidence
         result["status"] = categorical(["ok", "impossible"], (~possible).astype(np.int8))

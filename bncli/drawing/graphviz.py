@@ -76,7 +76,7 @@ def _render(drawing: Drawing, kind: str) -> bytes:
         from pygraphviz import AGraph
     except ImportError:
         raise InputError(
-            f"{kind.upper()} needs pygraphviz: pip install 'bncli[draw]', or write a .dot file"
+            f"{kind.upper()} needs pygraphviz: pip install pygraphviz, or write a .dot file"
         ) from None
     graph = AGraph(string=drawing.dot())
     graph.graph_attr.update(_PNG if kind == "png" else {})

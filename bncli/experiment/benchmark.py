@@ -1,4 +1,4 @@
-"""The report's inference and classification benchmarks, for any network over a trial's data."""
+"""The paper's inference and classification benchmarks, for any network over a trial's data."""
 
 import math
 from contextlib import suppress
@@ -88,7 +88,7 @@ class Benchmark:
         return {"infer_s": seconds, "kl_bits": max(divergence / cases, 0.0) if cases else None}
 
     def _whole_tables(self, network: Network, notes: list[str]) -> Row:
-        """Time propagation as the report did: on the search's tree, with no table sliced."""
+        """Time propagation as the paper did: on the search's tree, with no table sliced."""
         tree = search_tree(network.parents, network.cards)
         if tree.size > self._limit:
             notes.append("no infer_full_s: " + self._over("the search's tree", tree.size))

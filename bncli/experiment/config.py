@@ -96,7 +96,7 @@ class Config:
 
     @property
     def stand_in(self) -> bool:
-        """Whether the source is one that we ship in place of an original of the report."""
+        """Whether the source is one that we ship in place of an original of the paper."""
         ours = [bundled.ROOT / name for name in _STAND_INS]
         return any(filecmp.cmp(self.files[0], path) for path in ours if path.is_file())
 

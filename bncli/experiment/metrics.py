@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bncli.inference.decisions import likeliest_states
 from bncli.inference.propagator import Propagator, batches
 from bncli.model.dataset import MISSING, Dataset
 
 EVIDENCE_SHARE = 0.4  # of the variables, in the classification benchmark
-_TIE = 1e-9  # posteriors this close are tied, and the earlier state is predicted
 
 
 class Reference(NamedTuple):
@@ -79,6 +79,5 @@ def accuracy(propagator: Propagator, questions: ClassificationCases) -> float | 
         for v in np.unique(targets[rows]):
             asked = targets[rows] == v
             p = marginals[asked, starts[v] : starts[v] + cards[v]]
-            best = p >= p.max(1, keepdims=True) - _TIE
-            correct += int((best.any(1) & (best.argmax(1) == answers[rows][asked])).sum())
+            correct += int((likeliest_states(p) == answers[rows][asked]).sum())
     return correct / evidence.rows if evidence.rows else None

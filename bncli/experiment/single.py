@@ -11,6 +11,7 @@ from bncli.files import PathLike
 from bncli.formats.networks import read_network
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
+from bncli.spelling import spelled
 from bncli.tables.encoding import encode_cases
 from bncli.tables.files import Layout, read_table
 
@@ -60,7 +61,7 @@ def aligned(gold: Network, model: Network) -> Network:
         if odd := sorted(set(theirs) ^ set(variable.states)):
             raise InputError(
                 f"the gold standard and the model do not both give {variable.name!r} the states "
-                f"{listing(odd)}; `learn --states` declares states that the data lack"
+                f"{listing(odd)}; learn with {spelled('states')} to add those that the data lack"
             )
         states[old] = [theirs.index(state) for state in variable.states]
     return Network(

@@ -237,7 +237,7 @@ def gather(sub: Subgraph, count: int, judge: np.ndarray, found: Clusters) -> int
     """Build the clique tree, merging across each separator that is incomplete in `judge`.
 
     Judged by `sub.filled` the clusters are the cliques; judged by `sub.graph` they are the atoms
-    (the report's Algorithm 1). Returns their number.
+    (the paper's Algorithm 1). Returns their number.
     """
     words, clusters = (count + 63) >> 6, 0
     position, cluster_of, clique_length = found.vertex[0], found.vertex[1], found.vertex[2]

@@ -13,6 +13,7 @@ from bncli.inference.plan import separators
 from bncli.inference.potentials import Capacity
 from bncli.model.network import count_text
 from bncli.native.threads import split, thread_count
+from bncli.spelling import spelled
 
 _CELLS_AT_ONCE = 4_000_000
 
@@ -48,7 +49,7 @@ def check_memory(capacity: Capacity, tree: JunctionTree, names: Sequence[str]) -
             f"exact inference needs {count_text(capacity.bytes)} bytes of memory, and {free:,} are "
             f"free: the junction tree has {count_text(tree.size)} entries, and its largest clique "
             f"has {len(heaviest):,} variables ({listing(names[v] for v in heaviest)}). "
-            "To get a smaller tree, learn with --max-size"
+            f"To get a smaller tree, learn with {spelled('max_size')}"
         )
 
 

@@ -19,6 +19,7 @@ from bncli.limits import MAX_CELLS, MAX_STATES, MAX_VARIABLES
 from bncli.model.network import Network, check_structure, junction_tree
 from bncli.model.variable import Variable
 from bncli.progress import Progress, silent
+from bncli.spelling import spelled
 
 _MOVES_PER_ARC = 20
 _FEWEST_MOVES = 200
@@ -43,17 +44,20 @@ class Recipe:
         if self.nodes > MAX_VARIABLES or self.max_states > MAX_STATES:
             raise TooLarge(f"the limits are {MAX_VARIABLES:,} nodes and {MAX_STATES:,} states")
         if (self.max_width or 0) > _WIDEST:
-            raise TooLarge(f"--max-width may be at most {_WIDEST}")
+            raise TooLarge(f"{spelled('max_width')} may be at most {_WIDEST}")
         if not 1 <= self.min_states <= self.max_states:
-            raise InputError("--min-states must lie between 1 and --max-states")
+            raise InputError(
+                f"{spelled('min_states')} must lie between 1 and {spelled('max_states')}"
+            )
         if not 1e-3 <= self.concentration <= 1e6:
-            raise InputError("--concentration must lie between 0.001 and 1,000,000")
+            raise InputError(f"{spelled('concentration')} must lie between 0.001 and 1,000,000")
         if min(self.nodes, self.parent_limit) < 1:
-            raise InputError("--nodes, --max-parents and --max-width must be at least 1")
+            nodes, parents, width = map(spelled, ("nodes", "max_parents", "max_width"))
+            raise InputError(f"{nodes}, {parents} and {width} must be at least 1")
         if not self.nodes - 1 <= self.arc_count <= self.most_arcs:
             raise InputError(
-                f"--arcs must lie between {self.nodes - 1:,} and {self.most_arcs:,} for a "
-                f"connected network of {self.nodes:,} nodes in which a node has at most "
+                f"{spelled('arcs')} must lie between {self.nodes - 1:,} and {self.most_arcs:,} "
+                f"for a connected network of {self.nodes:,} nodes in which a node has at most "
                 f"{self.parent_limit} parents"
             )
 

@@ -125,7 +125,7 @@ def _stand_ins(studies: Sequence[Study]) -> str | None:
 def _budget_search(studies: Sequence[Study]) -> Iterable[Block]:
     if any(study.budgeted for study in studies):
         yield (
-            "This goes beyond the method of 2008: simulated annealing looks for the best network "
+            "This goes beyond the paper's method: simulated annealing looks for the best network "
             "whose junction tree stays within a given number of entries."
         )
         yield figures.draw_plot(figures.BUDGET_PLOT, studies)

@@ -88,7 +88,7 @@ def test_accuracy_is_the_share_of_correct_cases_and_ties_go_to_the_first_state()
     assert metrics.accuracy(Propagator(coin(0.4)), questions) == 0.138
 
 
-def test_a_quiz_shows_two_fifths_and_asks_for_another_observed_cell():
+def test_a_classification_case_shows_two_fifths_and_asks_for_another_observed_cell():
     data = forward_sample(read_network("alarm"), 2000, 0)
     evidence, targets, _ = metrics.classification_cases(data, 0)
     assert set((evidence.codes >= 0).sum(0)) == {15}

@@ -108,8 +108,8 @@ def test_each_budget_starts_from_the_last_with_the_same_cache(asia, monkeypatch)
     monkeypatch.setattr(sweeps, "search_anneal", recorded)
     bncli.frontier(asia[0], iterations=MOVES)
     assert len(calls) > 3
-    for (space, _, found), (next_landscape, start, _) in itertools.pairwise(calls):
-        assert next_landscape is space
+    for (space, _, found), (next_space, start, _) in itertools.pairwise(calls):
+        assert next_space is space
         assert start == found
 
 

@@ -59,8 +59,8 @@ def test_concentration_changes_only_the_tables():
         ({"nodes": 10**9}, "limits"),
         ({"nodes": 5, "arcs": 3}, "between 4 and 9"),
         ({"nodes": 5, "arcs": 8, "max_width": 2}, "between 4 and 7"),
-        ({"nodes": 5, "min_states": 5}, "--min-states"),
-        ({"nodes": 5, "concentration": float("nan")}, "--concentration"),
+        ({"nodes": 5, "min_states": 5}, "min_states="),
+        ({"nodes": 5, "concentration": float("nan")}, "concentration="),
         ({"nodes": 9, "min_states": 9000, "max_states": 9000}, "cells"),
     ],
 )

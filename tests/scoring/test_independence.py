@@ -32,7 +32,7 @@ def test_each_state_of_the_condition_adds_its_degrees_of_freedom():
     assert GSquared(data).dependence(np.array([[0, 1, 2], [3, 0, 4]])).freedom.tolist() == [2, 9]
 
 
-def test_without_rows_or_room_to_count_there_is_no_dependence():
+def test_without_rows_or_memory_to_count_there_is_no_dependence():
     data = naive.dataset([[0, 1, -1, -1], [-1, -1, 0, 1], *[[0, 1, 2, 3]] * 2], [2, 2, 3000, 3000])
     found = GSquared(data).dependence(np.array([[0, 1], [2, 3]]))
     assert (found.p_values().tolist(), found.information().tolist()) == ([1, 1], [0, 0])

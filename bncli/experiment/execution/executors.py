@@ -10,6 +10,7 @@ from bncli.errors import InputError
 from bncli.experiment.execution.isolation import Outcome, Task, close_workers, run_isolated
 from bncli.native.threads import thread_count
 from bncli.progress import note
+from bncli.spelling import spelled
 
 _CONNECT_SECONDS = 10
 _LEAST_IN_FLIGHT = 32  # so that workers which join a cluster later find work
@@ -30,7 +31,10 @@ class Pool:
 
 def open_pool(jobs: int, scheduler: str | None) -> AbstractContextManager[Pool]:
     if scheduler is not None and jobs != 1:
-        raise InputError("give --jobs or --scheduler, not both: a cluster has its own workers")
+        raise InputError(
+            f"give {spelled('jobs')} or {spelled('scheduler')}, not both: "
+            "a cluster has its own workers"
+        )
     return _local(jobs) if scheduler is None else _cluster(scheduler)
 
 
@@ -52,7 +56,8 @@ def _cluster(address: str) -> Iterator[Pool]:
         from distributed import Client
         from distributed.comm import get_address_host_port
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'bncli[cluster]'") from None
+        hint = "pip install 'dask[distributed]'"
+        raise InputError(f"{spelled('scheduler')} needs Dask: {hint}") from None
     try:
         get_address_host_port(address)  # a client with a malformed address hangs as it closes
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -27,7 +27,7 @@ _WATCH_SECONDS = 0.02
 
 @dataclass(frozen=True)
 class Task:
-    """`calls` is a pickled pair of functions: a rehearsal, and the work that the limits bound."""
+    """`calls` is a pickled pair of functions: a warm-up, and the work that the limits bound."""
 
     calls: bytes
     code: str  # the client's `code_digest`

@@ -31,7 +31,7 @@ class Runner:
         self.computed: set[int] = set()  # jobs, by number, that the store did not have
 
     def run(self, jobs: Iterable[Job]) -> None:
-        """Jobs are drawn only as there is room, so few replicates' data is held at a time."""
+        """Jobs are drawn only as tasks finish, so few replicates' data is held at a time."""
         for number, job in enumerate(jobs):
             self._advance(number, job, None)
             while len(self._running) >= self._pool.in_flight:

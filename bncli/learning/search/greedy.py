@@ -1,4 +1,4 @@
-"""Greedy search by adding, deleting and reversing arcs: the report's method."""
+"""Greedy search by adding, deleting and reversing arcs: the paper's method."""
 
 import math
 from collections.abc import Iterator

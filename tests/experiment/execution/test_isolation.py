@@ -13,6 +13,7 @@ from bncli.experiment.execution.executors import open_pool
 from bncli.experiment.execution.isolation import Task
 from bncli.experiment.provenance import code_digest
 from bncli.progress import note
+from bncli.spelling import spelled
 from tests.experiment.helpers import ended, wait_for
 
 
@@ -54,7 +55,7 @@ def test_a_task_past_its_memory_is_killed(run):
     assert run(int, memory=300e6)["result"] == 0
 
 
-def test_the_rehearsal_does_not_count_against_the_time(run):
+def test_the_warm_up_does_not_count_against_the_time(run):
     assert run(int, warm_up=partial(time.sleep, 1.1), seconds=1)["result"] == 0
 
 
@@ -74,3 +75,7 @@ def test_a_worker_with_other_code_refuses(run):
 def test_notes_reach_the_user(run, caplog):
     run(partial(note, "something was decided"))
     assert caplog.messages == ["something was decided"]
+
+
+def test_a_worker_spells_options_as_a_config_does(run):
+    assert run(partial(spelled, "max_size", 9))["result"] == "max_size: 9"

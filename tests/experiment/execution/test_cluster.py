@@ -61,5 +61,5 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_table(undisturbed, cluste
 
 def test_a_scheduler_needs_the_extra_and_excludes_jobs(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "pip install 'bncli[cluster]'" in cli("bench", "asia", "--scheduler", "unused").err
+    assert "pip install 'dask[distributed]'" in cli("bench", "asia", "--scheduler", "unused").err
     assert "not both" in cli("bench", "asia", "--scheduler", "unused", "--jobs", 2).err
