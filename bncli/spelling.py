@@ -23,6 +23,10 @@ def spelling_for(style: Style) -> Iterator[None]:
         _style.reset(token)
 
 
+def style() -> Style:
+    return _style.get()
+
+
 def flag(keyword: str) -> str:
     return "--" + KEY_OF_KEYWORD.get(keyword, keyword).replace("_", "-")
 

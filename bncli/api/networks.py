@@ -5,11 +5,12 @@ from bncli.formats import networks
 from bncli.model.network import Network
 
 
-def read_network(path: PathLike) -> Network:
+def read_network(path: PathLike, *, encoding: str | None = None) -> Network:
     """Read a model file, or the bundled network `asia`, `alarm`, `hut` or `big_dense`.
 
     The extension chooses the format: `.json`, `.bif`, `.net`, `.xml`, `.bifxml`, `.xmlbif`,
-    `.xdsl` or `.uai`, each also with `.gz`. A file that holds no valid network raises `InputError`.
+    `.xdsl`, `.dsc` or `.uai`, each also with `.gz`. Without an `encoding`, text is UTF-8 or what
+    the XML declares. A file that holds no valid network raises `InputError`.
 
     >>> import bncli
     >>> asia = bncli.read_network("asia")
@@ -18,7 +19,7 @@ def read_network(path: PathLike) -> Network:
     >>> asia.variables[0].name, asia.variables[0].states, asia.tables[0].tolist()
     ('asia', ('yes', 'no'), [0.01, 0.99])
     """
-    return networks.read_network(path)
+    return networks.read_network(path, encoding)
 
 
 def write_network(network: Network, path: PathLike) -> None:

@@ -9,12 +9,18 @@ from bncli.progress import note
 @click.command("convert")
 @click.argument("model")
 @click.argument("output")
+@click.option(
+    "--encoding",
+    metavar="NAME",
+    help="The text encoding of MODEL, such as cp1252. [default: UTF-8]",
+)
 @optimize_option
-def command(model: str, output: str, seconds: float | None) -> None:
+def command(model: str, output: str, encoding: str | None, seconds: float | None) -> None:
     """Save a model in another format, or with a smaller junction tree.
 
     The extension chooses the format. bncli reads and writes .json (its own), .bif, .net (Hugin)
-    and .xml or .bifxml (XMLBIF), and reads .xdsl (GeNIe) and .uai. Any of them may end in .gz.
+    and .xml or .bifxml (XMLBIF), and reads .xdsl (GeNIe), .dsc and .uai. Any of them may end in
+    .gz.
 
     \b
     Example:
@@ -25,7 +31,7 @@ def command(model: str, output: str, seconds: float | None) -> None:
     from bncli.model.network import count_text
 
     check_output(output)
-    network = read_network(model)
+    network = read_network(model, encoding)
     if seconds is not None:
         given, network = network, optimized(network, seconds)
         before, after = count_text(given.jt_size), count_text(network.jt_size)

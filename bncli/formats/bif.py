@@ -1,6 +1,5 @@
 """The Bayesian Interchange Format, version 0.15, as JavaBayes, bnlearn and aGrUM use it."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,17 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncli.errors import InputError, located, suggestion
+from bncli.errors import InputError, located
 from bncli.formats import portable
-from bncli.formats.draft import (
-    Draft,
-    as_rows,
-    numbers,
-    row_name,
-    row_texts,
-    shape_of,
-    unsupported,
-)
+from bncli.formats.draft import Draft, as_rows, counted_variable, row_texts, unsupported
+from bncli.formats.rows import Row, refuse_function, table_of_rows, values_of
 from bncli.formats.scanner import Scanner
 from bncli.model.network import Network
 from bncli.model.variable import Variable
@@ -72,6 +64,19 @@ def _words(text: str) -> list[str]:
     return [quoted or bare for quoted, bare in _WORD.findall(text)]
 
 
+def _phrases(text: str) -> list[str]:
+    """What stands between commas or bars. R bnlearn writes names with spaces, and no quotes."""
+    return [phrase.strip() for phrase in re.split("[,|]", text)]
+
+
+def _listed(text: str, count: int) -> list[str]:
+    """The names in a list that should hold `count` of them."""
+    words = _words(text)
+    if len(words) > count and '"' not in text and len(phrases := _phrases(text)) == count:
+        return phrases
+    return words
+
+
 def _name(scanner: Scanner) -> str:
     return " ".join(_words(scanner.expect(_NAME, "a name and '{'")[1]))
 
@@ -99,16 +104,15 @@ def _variable(scanner: Scanner, draft: Draft) -> None:
     count, listed = scanner.expect(_STATES, f"the states of {name!r}, as [2] {{a, b}};").groups()
     properties |= _properties(scanner)
     scanner.expect(_END, "a property or '}'")
-    states = tuple(_words(listed))
     with located(place):
-        if len(states) != int(count):
-            raise InputError(f"variable {name!r} declares {count} states but lists {len(states)}")
-        draft.declare(Variable(name, states), properties)
+        draft.declare(counted_variable(name, _listed(listed, int(count)), int(count)), properties)
 
 
 def _probability(scanner: Scanner, draft: Draft) -> None:
     start = scanner.place
-    child, *parents = _words(scanner.expect(_FAMILY, "( child | parents ) {")[1]) or [""]
+    family = scanner.expect(_FAMILY, "( child | parents ) {")[1]
+    declared = all(map(draft.declares, _phrases(family)))
+    child, *parents = (_phrases(family) if declared else _words(family)) or [""]
     entries, properties = [], _properties(scanner)
     while not scanner.take(_END):
         place = scanner.place
@@ -120,57 +124,16 @@ def _probability(scanner: Scanner, draft: Draft) -> None:
 
 
 def _table(entries: list[_Entry], function: str | None, family: Sequence[Variable]) -> np.ndarray:
-    if function:
-        raise InputError(f"it holds the parameters of the function {function!r}, not probabilities")
+    refuse_function(function)
     if [entry.keyword for entry in entries] == ["table"]:  # here the child varies slowest
-        rows = as_rows(_values(entries[0]), family)
-        return rows.reshape(rows.shape[::-1]).T
-    *cards, width = shape_of(family)
-    given = _labelled_rows(entries, family)
-    default = given.pop(None, None)
-    if default is None and len(given) < math.prod(cards):
-        absent = next(row for row in range(len(given) + 1) if row not in given)
-        raise InputError(f"{row_name(family, absent)} is missing")
-    rows = np.full((math.prod(cards), width), 0.0 if default is None else default)
-    for row, values in given.items():
-        rows[row] = values
-    return rows
-
-
-def _labelled_rows(
-    entries: list[_Entry], family: Sequence[Variable]
-) -> dict[int | None, np.ndarray]:
-    """Each entry's numbers, by the row that its labels mean. The default is under None."""
-    *parents, child = family
-    codes = [{state: code for code, state in enumerate(parent.states)} for parent in parents]
-    given: dict[int | None, np.ndarray] = {}
-    for entry in entries:
-        with located(entry.place):
-            if entry.keyword == "table":
-                raise InputError("a whole table cannot stand beside other entries")
-            row = None if entry.keyword else _row(_words(entry.labels), parents, codes)
-            if row in given:
-                name = "the default" if row is None else row_name(family, row)
-                raise InputError(f"{name} is given twice")
-            values = given[row] = _values(entry)
-            if len(values) != len(child.states):
-                raise InputError(f"the row has {len(values)} numbers, not {len(child.states)}")
-    return given
-
-
-def _row(labels: list[str], parents: list[Variable], codes: list[dict[str, int]]) -> int:
-    if len(labels) != len(parents):
-        raise InputError(f"the row has {len(labels)} labels for {len(parents)} parents")
-    row = 0
-    for label, parent, code in zip(labels, parents, codes, strict=True):
-        if label not in code:
-            raise InputError(f"{parent.name!r} has no state {label!r}; {suggestion(label, code)}")
-        row = row * len(code) + code[label]
-    return row
-
-
-def _values(entry: _Entry) -> np.ndarray:
-    return numbers(entry.values.replace(",", " ").split())
+        table = as_rows(values_of(entries[0].values), family)
+        return table.reshape(table.shape[::-1]).T
+    rows = []
+    for keyword, labels, values, place in entries:
+        if keyword == "table":
+            raise InputError(f"{place}: a whole table cannot stand beside other entries")
+        rows.append(Row(None if keyword else _listed(labels, len(family) - 1), values, place))
+    return table_of_rows(rows, family, [parent.states for parent in family[:-1]])
 
 
 def _is_name(name: str) -> bool:

@@ -1,12 +1,13 @@
 """What every reader fills in: variables and tables by name, in any order, checked in one place."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bncli.errors import InputError, TooLarge, located
+from bncli.errors import InputError, TooLarge, listing, located
 from bncli.formats import portable
 from bncli.limits import MAX_VARIABLES
 from bncli.model.network import Network, check_structure
@@ -29,10 +30,14 @@ class _Definition(NamedTuple):
 
 
 class Draft:
-    """A network being read. No table is made until the size of all of them is known to be fine."""
+    """A network being read. No table is made until the size of all of them is known to be fine.
 
-    def __init__(self, name: str = "") -> None:
+    With `weights`, the format lets a row have any positive sum.
+    """
+
+    def __init__(self, name: str = "", weights: bool = False) -> None:
         self.name = name
+        self._tolerance = sys.float_info.max if weights else _ROUNDED
         self._variables: list[Variable] = []
         self._properties: list[Mapping[str, str]] = []
         self._positions: dict[str, int] = {}
@@ -47,6 +52,9 @@ class Draft:
         self._variables.append(variable)
         self._properties.append(properties or {})
 
+    def declares(self, name: str) -> bool:
+        return name in self._positions
+
     def define(self, child: str, parents: Sequence[str], make: TableMaker, place: str = "") -> None:
         if child in self._definitions:
             raise InputError(f"variable {child!r} has two tables")
@@ -58,8 +66,7 @@ class Draft:
         parents = self._parents()
         check_structure(self._variables, parents)
         made = [self._table([*family, v]) for v, family in enumerate(parents)]
-        if (worst := max(off for _, off in made)) > _UNREMARKABLE:
-            note(f"rows of probabilities that missed 1 by up to {worst:.1g} were renormalised")
+        _note_misses(dict(zip(self._positions, (off for _, off in made), strict=True)))
         variables, order, hidden = portable.restore(self._variables, self._properties)
         tables = tuple(table for table, _ in made)
         return Network(variables, parents, tables, self.name or "network", order, hidden=hidden)
@@ -83,12 +90,26 @@ class Draft:
             if len(definition.parents) > _MOST_PARENTS:
                 raise TooLarge(f"a variable may have at most {_MOST_PARENTS} parents")
             rows = as_rows(definition.make(family), family)
-            off = renormalise(rows, lambda row: row_name(family, row))
+            off = renormalise(rows, lambda row: row_name(family, row), self._tolerance)
         return rows.reshape(shape_of(family)), off
+
+
+def _note_misses(misses: Mapping[str, float]) -> None:
+    if scaled := [name for name, off in misses.items() if off > _ROUNDED + _EXACT]:
+        note(f"rows that do not sum to 1 were scaled to 1, in the tables of {listing(scaled)}")
+    elif (worst := max(misses.values())) > _UNREMARKABLE:
+        note(f"rows of probabilities that missed 1 by up to {worst:.1g} were renormalised")
 
 
 def _table_place(child: str, place: str) -> str:
     return f"the table of {child!r}" + (f" ({place})" if place else "")
+
+
+def counted_variable(name: str, states: Sequence[str], count: int) -> Variable:
+    """A variable of a format that gives the number of states as well as their names."""
+    if len(states) != count:
+        raise InputError(f"variable {name!r} declares {count} states but lists {len(states)}")
+    return Variable(name, tuple(states))
 
 
 def shape_of(family: Sequence[Variable]) -> list[int]:
@@ -112,7 +133,9 @@ def as_rows(values: np.ndarray, family: Sequence[Variable]) -> np.ndarray:
     return values.reshape(-1, shape[-1])
 
 
-def renormalise(rows: np.ndarray, name_of: Callable[[int], str]) -> float:
+def renormalise(
+    rows: np.ndarray, name_of: Callable[[int], str], tolerance: float = _ROUNDED
+) -> float:
     """Mend rounded rows in place, refuse rows that are further off, and return the largest miss."""
     outside = ~((rows >= 0) & (rows < np.inf))
     if outside.any():
@@ -121,7 +144,7 @@ def renormalise(rows: np.ndarray, name_of: Callable[[int], str]) -> float:
     with np.errstate(over="ignore"):
         sums = rows.sum(1)
     off = abs(sums - 1)
-    if (wrong := np.flatnonzero(off > _ROUNDED + _EXACT)).size:
+    if (wrong := np.flatnonzero((off > tolerance + _EXACT) | (sums == 0))).size:
         raise InputError(f"{name_of(wrong[0])} sums to {sums[wrong[0]]:.6g}, not to 1")
     rounded = off > _EXACT
     rows[rounded] /= sums[rounded, None]

@@ -7,12 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from bncli.errors import InputError, located
+from bncli.errors import InputError, listing, located
 from bncli.formats import portable
-from bncli.formats.draft import Draft, numbers, row_texts, unsupported
+from bncli.formats.draft import Draft, numbers, row_texts, shape_of, unsupported
 from bncli.formats.scanner import Scanner
 from bncli.model.network import Network
 from bncli.model.variable import Variable
+from bncli.progress import note
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|%[^\n]*|\"[^\n]*")
@@ -36,7 +37,8 @@ _RESERVED = {
 def loads(text: str) -> Network:
     scanner = Scanner(text, _STRING_OR_COMMENT)
     enclosing = scanner.take(_CLASS)
-    draft = Draft(enclosing[1] if enclosing else "")
+    draft = Draft(enclosing[1] if enclosing else "", weights=True)
+    uniform: list[str] = []
     while not (scanner.take(_END) if enclosing else scanner.done):
         place = scanner.place
         if scanner.take(_NET):
@@ -44,10 +46,13 @@ def loads(text: str) -> Network:
         elif node := scanner.take(_NODE):
             _node(scanner, draft, node, place)
         elif not (enclosing and scanner.take(_ATTRIBUTE)):
-            _potential(scanner, draft, place)
+            _potential(scanner, draft, place, uniform)
     if not scanner.done:
         raise InputError(f"{scanner.place}: bncli reads files of one class only")
-    return draft.network()
+    network = draft.network()
+    if uniform:
+        note(f"the potentials of {listing(uniform)} have no 'data', so their tables are uniform")
+    return network
 
 
 def _attributes(scanner: Scanner) -> dict[str, str]:
@@ -76,11 +81,11 @@ def _node(scanner: Scanner, draft: Draft, header: re.Match[str], place: str) -> 
     attributes = _attributes(scanner)
     with located(place):
         properties = {key: _text(value) for key, value in attributes.items()}
-        draft.declare(Variable(name, _states(attributes)), properties)
+        draft.declare(Variable(name, _states(name, attributes)), properties)
 
 
-def _states(attributes: dict[str, str]) -> tuple[str, ...]:
-    """The labels. Numbered, interval and Boolean nodes may leave them empty."""
+def _states(name: str, attributes: dict[str, str]) -> tuple[str, ...]:
+    """The labels. Numbered, interval and Boolean nodes may leave any of them empty."""
     labels = _words(attributes.get("states", ""))
     values = _words(attributes.get("state_values", ""))
     implied = {
@@ -88,23 +93,35 @@ def _states(attributes: dict[str, str]) -> tuple[str, ...]:
         "interval": [f"{low} - {high}" for low, high in pairwise(values)],
         "boolean": ["false", "true"],
     }.get(_text(attributes.get("subtype", "")), [str(code) for code in range(len(labels))])
-    return tuple(labels if any(labels) else implied)
+    if all(labels) or not any(labels):
+        return tuple(labels if any(labels) else implied)
+    if len(implied) != len(labels):
+        raise InputError(f"{name!r} has {len(labels)} labels, but values for {len(implied)} states")
+    filled = listing(value for label, value in zip(labels, implied, strict=True) if not label)
+    note(f"the states of {name!r} that have no label are named {filled}")
+    return tuple(label or value for label, value in zip(labels, implied, strict=True))
 
 
-def _potential(scanner: Scanner, draft: Draft, place: str) -> None:
+def _potential(scanner: Scanner, draft: Draft, place: str, uniform: list[str]) -> None:
+    """Define a table, and add its variable to `uniform` if the file gives no numbers."""
     header = scanner.expect(_POTENTIAL, "'node NAME {' or 'potential ( CHILD | PARENTS ) {'")
     children, parents = map(_words, header.groups())
-    data = _attributes(scanner).get("data")
+    attributes = _attributes(scanner)
     with located(place):
         if len(children) != 1:
             raise InputError("a potential must have exactly one variable before the '|'")
-        draft.define(children[0], parents, partial(_table, data), place)
+        draft.define(children[0], parents, partial(_table, attributes), place)
+    if "data" not in attributes:
+        uniform.append(children[0])
 
 
-def _table(data: str | None, family: Sequence[Variable]) -> np.ndarray:
-    if data is None:
-        raise InputError("it has no 'data'; if it is an expression, have Hugin generate the table")
-    return numbers(data.replace("(", " ").replace(")", " ").split())
+def _table(attributes: dict[str, str], family: Sequence[Variable]) -> np.ndarray:
+    if "data" in attributes:
+        return numbers(attributes["data"].replace("(", " ").replace(")", " ").split())
+    if _words(attributes.get("model_data", "")):
+        raise InputError("it has an expression and no 'data'; have Hugin generate the table")
+    shape = shape_of(family)
+    return np.full(shape, 1 / shape[-1])
 
 
 def _is_name(name: str) -> bool:

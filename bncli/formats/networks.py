@@ -1,6 +1,8 @@
 """Model files: the extension chooses the format, and `.gz` may follow it."""
 
+import codecs
 import gzip
+import shlex
 import zlib
 from dataclasses import replace
 from importlib import import_module
@@ -13,6 +15,9 @@ from bncli.errors import InputError, TooLarge, listing, located
 from bncli.files import PathLike, check_writable, replacing
 from bncli.limits import MAX_MODEL_BYTES
 from bncli.model.network import Network, junction_tree
+from bncli.spelling import spelled, spelling_for, style
+
+_BLOCK = 1 << 20
 
 
 class Format(NamedTuple):
@@ -34,11 +39,12 @@ FORMATS = {
     ".bifxml": Format("xmlbif", takes_bytes=True),
     ".xmlbif": Format("xmlbif", takes_bytes=True),
     ".xdsl": Format("xdsl", written=False, takes_bytes=True),
+    ".dsc": Format("dsc", written=False),
     ".uai": Format("uai", written=False),
 }
 
 
-def read_network(source: PathLike) -> Network:
+def read_network(source: PathLike, encoding: str | None = None) -> Network:
     """Read a model file, or the bundled network of that name."""
     path = bundled.locate(source, "networks")
     if not path.exists():
@@ -47,7 +53,11 @@ def read_network(source: PathLike) -> Network:
     with located(str(path)):
         chosen = _format_of(path, FORMATS, "reads")
         content = _read_bytes(path)
-        return chosen.load().loads(content if chosen.takes_bytes else _decode(content))
+        try:
+            as_is = chosen.takes_bytes and encoding is None
+            return chosen.load().loads(content if as_is else _decode(content, encoding or "utf-8"))
+        except UnicodeDecodeError as error:
+            raise _undecodable(path, error, encoding) from None
 
 
 def check_output(path: PathLike) -> None:
@@ -90,21 +100,38 @@ def _writer_of(path: Path) -> Format:
 def _read_bytes(path: Path) -> bytes:
     try:
         with gzip.open(path) if _packed(path) else path.open("rb") as stream:
-            content = stream.read(MAX_MODEL_BYTES + 1)
+            content = bytearray()  # in blocks, as one read would reserve memory for the limit
+            while block := stream.read(_BLOCK):
+                content += block
+                _check_length(content)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"this is not a whole gzip file ({error})") from None
-    _check_length(content)
-    return content
+    return bytes(content)
 
 
-def _check_length(content: bytes) -> None:
+def _check_length(content: bytes | bytearray) -> None:
     if len(content) > MAX_MODEL_BYTES:
         raise TooLarge(f"a model file may hold at most {MAX_MODEL_BYTES:,} bytes, unpacked")
 
 
-def _decode(content: bytes) -> str:
+def _decode(content: bytes, encoding: str) -> str:
     try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+        return content.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise InputError(f"{spelled('encoding', encoding)} names no text encoding") from None
+
+
+def _undecodable(path: Path, error: UnicodeDecodeError, encoding: str | None) -> InputError:
+    line = error.object.count(b"\n", 0, error.start) + 1
+    fault = f"line {line}: this is not {encoding or 'UTF-8'} text"
+    if encoding:
+        return InputError(f"{fault}; name another encoding")
+    marked = error.object.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    likely = "utf-16" if marked else "cp1252"
+    if style() == "python":
+        hint = f"bncli.read_network({str(path)!r}, {spelled('encoding', likely)})"
+    else:  # only `convert` takes a model's encoding
+        files = shlex.join(map(str, [path, path.with_name(f"{path.name}.json")]))
+        with spelling_for("command"):
+            hint = f"bncli convert {spelled('encoding', likely)} {files}"
+    return InputError(f"{fault}. Name its encoding, which from Windows is often {likely}: {hint}")

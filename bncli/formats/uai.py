@@ -9,6 +9,8 @@ from bncli.model.network import Network
 from bncli.model.variable import Variable
 from bncli.progress import note
 
+_NAMED_SCOPE = re.compile(r"^[0-9]++(?: [0-9]++)++ ++# ", re.MULTILINE)
+
 
 class _Words:
     def __init__(self, text: str) -> None:
@@ -53,6 +55,12 @@ def loads(text: str) -> Network:
     network = draft.network()
     if words.left:
         note(f"the {words.left:,} values after the last table of the UAI file were left unread")
+    if len(_NAMED_SCOPE.findall(text)) >= factors:
+        note(
+            "the '# name' comments suggest that aGrUM wrote this UAI file. It lists parents in "
+            "reverse, so any table with two or more is wrong here; "
+            "save the model from pyAgrum as BIF or NET"
+        )
     return network
 
 

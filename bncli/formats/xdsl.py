@@ -1,6 +1,7 @@
 """GeNIe's XDSL, with plain, deterministic and noisy-MAX nodes."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import partial
 from xml.etree.ElementTree import Element
@@ -20,6 +21,8 @@ def loads(content: bytes | str) -> Network:
     root = parse(content, "smile", "XDSL")
     if root.find("dynamic") is not None:
         raise InputError("this is a dynamic network; unroll it in GeNIe, and save the result")
+    if _written_by_agrum(root, content):
+        _refuse_two_parents(root)
     makers = {"cpt": _plain, "deterministic": _deterministic, "noisymax": _noisy_max}
     draft = Draft(root.get("id", ""))
     for node in root.findall("nodes/*"):
@@ -29,6 +32,23 @@ def loads(content: bytes | str) -> Network:
         draft.declare(Variable(name, tuple(map(_id, node.findall("state")))))
         draft.define(name, words(node, "parents"), partial(makers[node.tag], node))
     return draft.network()
+
+
+def _written_by_agrum(root: Element, content: bytes | str) -> bool:
+    programs = (genie.get("app", "") for genie in root.findall("extensions/genie"))
+    commented = re.search(r"<!--[^>]*created (by|in) \S*agrum", str(content[:500]), re.IGNORECASE)
+    return bool(commented) or any("agrum" in program.lower() for program in programs)
+
+
+def _refuse_two_parents(root: Element) -> None:
+    """Not reordered, since nothing tells a file of a version with this fault from one without."""
+    for node in root.findall("nodes/*"):
+        if len(words(node, "parents")) > 1:
+            raise InputError(
+                "aGrUM wrote this file, and it lists parents in another order than its tables "
+                f"have them, so the table of {_id(node)!r} would be wrong; "
+                "save the model from pyAgrum as BIF or NET"
+            )
 
 
 def _id(element: Element) -> str:

@@ -18,6 +18,9 @@ def parse(content: bytes | str, root: str, title: str) -> Element:
     except DefusedXmlException:
         raise InputError("the XML declares entities, which bncli does not expand") from None
     except (ParseError, LookupError, ValueError) as error:  # the last two: an unusable encoding
+        at = parser.parser.ErrorByteIndex
+        if isinstance(content, bytes) and content[at : at + 1] >= b"\x80":
+            content.decode()  # bytes that are not UTF-8 are the cause to report
         raise InputError(f"{title} must be well-formed XML, and this is not: {error}") from None
     for element in tree.iter():
         element.tag = element.tag.rpartition("}")[2].lower()

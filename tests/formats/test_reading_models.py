@@ -15,7 +15,7 @@ from bncli.formats import model_json, networks
 from bncli.inference.propagator import Propagator
 
 SAMPLES = Path(__file__).parent / "samples"
-KINDS = ["bif", "net", "xml", "xdsl", "uai", "json"]
+KINDS = ["bif", "net", "xml", "xdsl", "dsc", "uai", "json"]
 GRASS = [
     [[0.9, 0.1], [0.8, 0.2], [1.0, 0.0]],
     [[1.5e-4, 0.99985], [0.35, 0.65], [1e-12, 0.999999999999]],
@@ -126,6 +126,14 @@ def test_net_states_without_labels(read, attributes, states):
     assert network.variables[0].states == states
 
 
+@pytest.mark.parametrize("kind", ["bif", "dsc"])
+def test_names_with_spaces_as_bnlearn_writes_them(read, kind):
+    text = re.sub('"spring.*fall"', "spring, high summer, fall", sample(kind))
+    network = read(kind, text.replace(", summer)", ", high summer)").replace("rain", "M. rain"))
+    assert_garden(network)
+    assert (network.names[0], network.variables[1].states[1]) == ("M. rain", "high summer")
+
+
 def test_xml_declares_its_encoding(read):
     text = edited("xdsl", '"fall"', '"été"')
     assert read("xdsl", text.encode("latin-1")).variables[1].states[2] == "été"
@@ -198,6 +206,18 @@ REFUSALS = [
     ("net", "data = (0.7 0.3);", "model_data = (Binomial (1, 0.3));", "no 'data'"),
     ("net", "( 1. 0 )", "", "10 numbers, but needs 12"),
     ("net", "grass | rain", "grass rain |", "exactly one variable"),
+    ("net", "( 1. 0 )", "( 0 0 )", "rain=no, season=fall sums to 0"),
+    ("net", "( 1. 0 )", "( 3 -1 )", "rain=no, season=fall holds -1"),
+    ("net", "( 1. 0 )", "( 1e308 1e308 )", "sums to inf"),
+    ("net", '"yes");', '""); subtype = number; state_values = (1);', "2 labels, but values for 1"),
+    ("dsc", "belief network", "net", "line 2: expected 'belief network"),
+    ("dsc", "(1, 2)", "(1, 3)", "'season' has no state '3'"),
+    ("dsc", "(1, 2)", "(1, 1)", "rain=yes, season=summer is given twice"),
+    ("dsc", "(1, 2) :", "", "0 labels for 2 parents"),
+    ("dsc", "default : 1., 0;", "", "rain=no, season=fall is missing"),
+    ("dsc", "(1, 2)", "function: max; (1, 2)", "function 'max'"),
+    ("dsc", "discrete [ 2 ]", "continuous", "'rain' is a node of type 'continuous'"),
+    ("dsc", "[ 2 ]", "[ 3 ]", "declares 3 states but lists 2"),
     ("xml", '"nature"><NAME>', '"decision"><NAME>', "influence diagram"),
     ("xml", "</NETWORK>", "<PROBABILITY/></NETWORK>", "XMLBIF 0.2"),
     ("xml", "</BIF>", "", "well-formed"),
