@@ -15,7 +15,7 @@ reference: $(VENV)/.runtime
 	$(BIN)/bncli report results/reference
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -rfEs
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -q -m slow

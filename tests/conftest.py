@@ -15,6 +15,12 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_terminal_summary(terminalreporter):
+    left_out = terminalreporter.stats.get("deselected", [])
+    if slow := sum(bool(test.get_closest_marker("slow")) for test in left_out):
+        terminalreporter.line(f"Left out, being slow: {slow} tests, which `make test-slow` runs.")
+
+
 class Outcome(NamedTuple):
     status: int
     out: str
@@ -38,5 +44,5 @@ def cli(capsys, tmp_path, monkeypatch):
 def corpus():
     """The folder of public networks and tables that BNCLI_CORPUS names."""
     if not os.environ.get("BNCLI_CORPUS"):
-        pytest.skip("BNCLI_CORPUS is not set")
+        pytest.skip("it needs other programs' files, and BNCLI_CORPUS names no folder of them")
     return Path(os.environ["BNCLI_CORPUS"]).resolve()
