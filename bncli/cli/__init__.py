@@ -3,6 +3,7 @@
 Command modules import the library inside their functions, to keep `--help` quick.
 """
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -30,7 +31,30 @@ _COMMANDS = [
 ]
 
 
+class _Group(click.Group):
+    """Ends as other programs do when their reader has gone; click's own status for that is 1."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)  # which prints --help
+        except BrokenPipeError:
+            ctx.exit(_closed_pipe())
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            return _closed_pipe()
+
+
+def _closed_pipe() -> int:
+    """Discard what is left to print, and give the status of a process that SIGPIPE ended."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 141
+
+
 @click.group(
+    cls=_Group,
     commands=[import_module(f"bncli.cli.{name}").command for name in _COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
@@ -59,19 +83,24 @@ def run(arguments: list[str] | None = None) -> int:
         click.echo("Interrupted.", err=True)
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except (InputError, OSError) as error:
+        return _closed_pipe()
+    except (InputError, OSError, MemoryError) as error:
         click.echo(f"Error: {_message(error)}", err=True)
         return 2
     return status or 0
 
 
 def _message(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return " ".join(["there is not enough memory.", *str(error).splitlines()[:1]])
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return str(error)
 
 
 def main() -> None:
+    # Redirected on Windows, the streams have a code page that lacks most characters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     sys.exit(run())

@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import psutil
 
 from bncli.errors import TooLarge, listing
 from bncli.graph.dag import weight
@@ -12,10 +11,12 @@ from bncli.graph.junction_tree import JunctionTree
 from bncli.inference.plan import separators
 from bncli.inference.potentials import Capacity
 from bncli.model.network import count_text
+from bncli.native.quotas import free_bytes
 from bncli.native.threads import split, thread_count
 from bncli.spelling import spelled
 
 _CELLS_AT_ONCE = 4_000_000
+_NEGLIGIBLE = 8_000_000  # bytes; asking what is free takes longer than a query of this size
 
 
 def whole_capacity(tree: JunctionTree, cards: Sequence[int]) -> Capacity:
@@ -38,12 +39,8 @@ def capacity_for_cases(tree: JunctionTree, cards: Sequence[int], codes: np.ndarr
     return Capacity(*(math.ceil(need * (1 + 1e-9)) for need in needs))
 
 
-def free_bytes() -> int:
-    return int(psutil.virtual_memory().available)
-
-
 def check_memory(capacity: Capacity, tree: JunctionTree, names: Sequence[str]) -> None:
-    if capacity.bytes > (free := free_bytes()):
+    if capacity.bytes > _NEGLIGIBLE and capacity.bytes > (free := free_bytes()):
         heaviest = tree.cliques[tree.weights.index(max(tree.weights))]
         raise TooLarge(
             f"exact inference needs {count_text(capacity.bytes)} bytes of memory, and {free:,} are "
@@ -56,4 +53,5 @@ def check_memory(capacity: Capacity, tree: JunctionTree, names: Sequence[str]) -
 def threads_that_fit(capacity: Capacity) -> int:
     """All threads if there is ample memory for each to have its own tables, else one."""
     threads = thread_count()
-    return threads if 2 * (threads + 1) * capacity.bytes <= free_bytes() else 1
+    ample = 2 * (threads + 1) * capacity.bytes
+    return threads if threads * capacity.bytes <= _NEGLIGIBLE or ample <= free_bytes() else 1

@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from numbers import Real
+
+import numpy as np
 
 from bncli.errors import InputError, TooLarge, suggestion
 from bncli.limits import MAX_STATES
@@ -12,7 +15,7 @@ from bncli.limits import MAX_STATES
 
 @dataclass(frozen=True)
 class Variable:
-    """A name and its states, all text.
+    """A name and its states, all text. Numbers given for them become their text.
 
     A binned variable also has `edges`, its rising cut points. Its first `len(edges) + 1` states
     are then the bins, each closed on the right and the end ones open; any further states are
@@ -24,7 +27,12 @@ class Variable:
     edges: tuple[float, ...] | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "states", tuple(self.states))
+        object.__setattr__(self, "name", _text(self.name, "a variable's name"))
+        place = f"variable {self.name!r}"
+        if not isinstance(self.states, Iterable):
+            raise InputError(f"{place}: the states must be a list, not {self.states!r}")
+        states = (s if type(s) is str else _text(s, f"{place}: a state") for s in self.states)
+        object.__setattr__(self, "states", tuple(states))
         if not self.states:
             raise InputError(f"variable {self.name!r} has no states")
         if len(self.states) > MAX_STATES:
@@ -35,12 +43,23 @@ class Variable:
         if (state := first_repeated(self.states)) is not None:
             raise InputError(f"variable {self.name!r} lists the state {state!r} twice")
         if self.edges is not None:
-            object.__setattr__(self, "edges", tuple(map(float, self.edges)))
+            try:
+                object.__setattr__(self, "edges", tuple(map(float, self.edges)))
+            except (TypeError, ValueError):
+                raise InputError(f"{place}: bin edges must be a list of numbers") from None
             rising = all(a < b for a, b in pairwise([-math.inf, *self.edges, math.inf]))
             if not rising or len(self.edges) >= len(self.states):
                 raise InputError(
                     f"variable {self.name!r}: bin edges must rise, and be fewer than the states"
                 )
+
+
+def _text(label: object, what: str) -> str:
+    if isinstance(label, str):
+        return str.__str__(label)  # the text itself, of an enum's member or of numpy's string
+    if not isinstance(label, Real | np.bool_):
+        raise InputError(f"{what} must be text or a number, not {label!r}")
+    return str(label)
 
 
 def first_repeated(names: Iterable[str]) -> str | None:

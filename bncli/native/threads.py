@@ -8,6 +8,7 @@ from functools import cache
 from typing import TypeVar
 
 from bncli.errors import InputError
+from bncli.native.quotas import cpu_quota
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -18,7 +19,8 @@ def thread_count() -> int:
     given = os.environ.get("BNCLI_THREADS")
     if not given:
         affinity = getattr(os, "sched_getaffinity", None)
-        return len(affinity(0)) if affinity else os.cpu_count() or 1
+        cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+        return min(cores, cpu_quota() or cores)
     if not given.isdecimal() or int(given) < 1:
         raise InputError(f"BNCLI_THREADS must be a whole number of at least 1, not {given!r}")
     return int(given)
