@@ -10,7 +10,7 @@ from bncli.graph.essential import essential_graph
 from bncli.graph.imsets import entries, standard_imset
 from bncli.graph.optimize import best_tree
 from bncli.inference.propagator import tree_bytes
-from bncli.model.network import Network, junction_tree
+from bncli.model.network import Network, check_network, junction_tree
 from bncli.progress import Progress, silent
 
 
@@ -27,6 +27,7 @@ def info(network: Network, *, essential: bool = False, imset: bool = False) -> d
     >>> facts["essential"]["undirected"]
     [['asia', 'tub'], ['smoke', 'lung'], ['smoke', 'bronc']]
     """
+    check_network(network)
 
     def named(vertices: tuple[int, ...]) -> list[str]:
         return [network.names[v] for v in vertices]
@@ -69,6 +70,7 @@ def optimize(network: Network, seconds: float, *, progress: Progress = silent) -
     >>> bncli.optimize(alarm, 0.1).jt_size <= alarm.jt_size
     True
     """
+    check_network(network)
     if not 0 <= seconds < math.inf:
         raise InputError(f"the time to optimize must be 0 or more seconds, not {seconds}")
     tree = best_tree(

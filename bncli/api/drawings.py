@@ -7,7 +7,7 @@ from bncli.drawing.networks import essential_drawing, marginals_drawing, network
 from bncli.drawing.trees import atoms_drawing, junction_tree_drawing
 from bncli.errors import InputError, suggestion
 from bncli.files import PathLike
-from bncli.model.network import Network
+from bncli.model.network import Network, check_network
 
 _VIEWS = {
     "network": network_drawing,
@@ -36,6 +36,7 @@ def draw(
     ...     '"smoke" -> "lung"' in path.read_text()
     True
     """
+    check_network(network)
     if view not in _VIEWS:
         raise InputError(f"there is no view {view!r}; {suggestion(view, _VIEWS)}")
     if evidence is not None and view != "network":

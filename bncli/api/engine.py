@@ -11,7 +11,7 @@ import pandas as pd
 from bncli.errors import ImpossibleEvidence, InputError, listing
 from bncli.inference.propagator import Propagator
 from bncli.model.dataset import CODE, MISSING
-from bncli.model.network import Network
+from bncli.model.network import Network, check_network
 from bncli.model.variable import position_of
 from bncli.progress import note
 from bncli.tables.encoding import CaseEncoder
@@ -33,8 +33,7 @@ class Engine:
     """
 
     def __init__(self, network: Network) -> None:
-        if not isinstance(network, Network):
-            raise InputError(f"an engine needs a Network, not {type(network).__name__}")
+        check_network(network)
         self._network = network
         self._propagator = Propagator(network)
         self._positions = {name: v for v, name in enumerate(network.names)}
@@ -44,6 +43,10 @@ class Engine:
             for v, variable in enumerate(network.variables)
             for code, state in enumerate(variable.states)
         }
+
+    def __reduce__(self) -> tuple[type["Engine"], tuple[Network]]:
+        """A pickle or a copy holds the network alone, and compiles it again."""
+        return type(self), (self._network,)
 
     def query(
         self,

@@ -8,7 +8,7 @@ from bncli.errors import InputError, listing
 from bncli.graph import imsets, inclusion
 from bncli.graph.dag import arcs_of
 from bncli.graph.essential import Pdag, differing_pairs, essential_graph, extension
-from bncli.model.network import Network
+from bncli.model.network import Network, check_network
 from bncli.model.variable import first_repeated, position_of
 
 # (a, b, given): a is independent of b, given those variables.
@@ -31,6 +31,7 @@ class EquivalenceClass:
     """
 
     def __init__(self, network: Network) -> None:
+        check_network(network)
         self.names = network.names
         self._graph = essential_graph(network.parents)
 
@@ -131,6 +132,8 @@ def compare(first: Network, second: Network) -> Comparison:
     >>> bncli.compare(asia, asia)
     Comparison(equivalent=True, shd=0, sparser=None, statement=None, differences=())
     """
+    check_network(first)
+    check_network(second)
     names = first.names
     dags = first.parents, _parents_in_order(second, names)
     graphs = essential_graph(dags[0]), essential_graph(dags[1])

@@ -2,7 +2,7 @@
 
 from bncli.files import PathLike
 from bncli.formats import networks
-from bncli.model.network import Network
+from bncli.model.network import Network, check_network
 
 
 def read_network(path: PathLike, *, encoding: str | None = None) -> Network:
@@ -34,4 +34,5 @@ def write_network(network: Network, path: PathLike) -> None:
     ...     bncli.read_network(f"{folder}/asia.net").cpt_size
     36
     """
+    check_network(network)
     networks.write_network(network, path)

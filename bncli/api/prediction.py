@@ -11,7 +11,7 @@ from bncli.errors import InputError, listing, suggestion
 from bncli.files import PathLike
 from bncli.inference.decisions import likeliest_states
 from bncli.model.dataset import MISSING
-from bncli.model.network import Network
+from bncli.model.network import Network, check_network
 from bncli.model.variable import first_repeated, position_of
 from bncli.progress import Progress, note, silent
 from bncli.spelling import spelled
@@ -69,6 +69,7 @@ def predict_batches(
     progress: Progress = silent,
 ) -> Iterator[pd.DataFrame]:
     """The result of `predict` in pieces, so that a file of any length fits in memory."""
+    check_network(network)
     file_layout = layout_of(source, layout)
     predictor = _Predictor(network, _distinct(targets), _distinct(keep), unknown)
     batches: Iterable[pd.DataFrame] = (

@@ -5,7 +5,7 @@ from numbers import Integral
 import pandas as pd
 
 from bncli.errors import InputError
-from bncli.model.network import Network
+from bncli.model.network import Network, check_network
 from bncli.model.sampling import forward_sample, hide
 from bncli.tables.encoding import decode
 
@@ -20,6 +20,7 @@ def sample(network: Network, rows: int, *, seed: int = 0, missing: float = 0.0) 
     >>> cases.shape, float(round((cases["smoke"] == "yes").mean(), 1))
     ((10000, 8), 0.5)
     """
+    check_network(network)
     for name, number in (("rows", rows), ("seed", seed)):
         if not isinstance(number, Integral) or number < 0:
             raise InputError(f"{name} must be a whole number of at least 0, not {number!r}")

@@ -1,5 +1,6 @@
 """A Bayesian network."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -104,6 +105,16 @@ class Network:
 def junction_tree(network: Network) -> "JunctionTree":
     """The tree for inference: that of the network's elimination order, or a good one."""
     return network._tree
+
+
+def check_network(given: object) -> None:
+    """Refuse anything but a network, as the first step of a public function that takes one."""
+    if isinstance(given, str | os.PathLike):
+        raise InputError(
+            f"a Network is needed, not a name: bncli.read_network({os.fspath(given)!r})"
+        )
+    if not isinstance(given, Network):
+        raise InputError(f"a Network is needed, not {type(given).__name__}")
 
 
 def check_structure(variables: Sequence[Variable], parents: Parents) -> None:
