@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from bncli.api.engine import Engine as Engine
     from bncli.api.equivalence import EquivalenceClass as EquivalenceClass
     from bncli.api.equivalence import compare as compare
+    from bncli.api.exports import export as export
     from bncli.api.frontiers import frontier as frontier
     from bncli.api.learning import learn as learn
     from bncli.api.networks import read_network as read_network
@@ -39,6 +40,7 @@ _HOMES = {
     "Variable": "model.variable",
     "compare": "api.equivalence",
     "draw": "api.drawings",
+    "export": "api.exports",
     "frontier": "api.frontiers",
     "info": "api.costs",
     "learn": "api.learning",

@@ -1,0 +1,1 @@
+"""Models as stand-alone code: C, JavaScript and a page. All three follow one `Schedule`."""
