@@ -1,7 +1,7 @@
 """How a message names an option: as a keyword, a flag or a config key, to suit its reader."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Literal
@@ -46,10 +46,21 @@ def spelled(keyword: str, value: Any = None) -> str:
     return f"`{key}`" if value is None else f"{key}: {text}"
 
 
+def spelled_together(options: Mapping[str, Any]) -> str:
+    """Several options with their values, as the reader would write them in one place."""
+    parts = [spelled(keyword, value) for keyword, value in options.items()]
+    return (" " if _style.get() == "command" else ", ").join(parts)
+
+
+def _quoted(text: str) -> str:
+    """For a shell. An apostrophe is easier to read between double quotes."""
+    return f'"{text}"' if "'" in text and not set(text) & set('"$`\\!') else shlex.quote(text)
+
+
 def _as_flags(keyword: str, value: Any) -> str:
     if value is None or value is True:
         return flag(keyword)
     if value is False:
         return flag(f"no_{keyword}")
     values = value if isinstance(value, list) else [value]
-    return " ".join(f"{flag(keyword)} {shlex.quote(str(each))}" for each in values)
+    return " ".join(f"{flag(keyword)} {_quoted(str(each))}" for each in values)

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from bncli.errors import ImpossibleEvidence, InputError, listing
 from bncli.inference.propagator import Propagator
@@ -14,8 +13,11 @@ from bncli.model.dataset import CODE, MISSING
 from bncli.model.network import Network, check_network
 from bncli.model.variable import position_of
 from bncli.progress import note
-from bncli.tables.encoding import CaseEncoder
-from bncli.tables.lookup import Lookup
+from bncli.tables.cases import CaseEncoder
+from bncli.tables.lookup import Lookup, is_blank
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Answer(NamedTuple):
@@ -82,7 +84,7 @@ class Engine:
             marginals = {name: marginals[name] for name in names}
         return Answer(marginals, log_evidence, self._explain(codes, marginals) if mpe else None)
 
-    def marginals(self, cases: pd.DataFrame) -> pd.DataFrame:
+    def marginals(self, cases: "pd.DataFrame") -> "pd.DataFrame":
         """The posterior of every variable for each row, under the columns (variable, state).
 
         Columns are matched by name. NaN, and a variable without a column, are unobserved. A row
@@ -95,6 +97,8 @@ class Engine:
         0      0.100  0.900
         1      0.055  0.945
         """
+        import pandas as pd  # here, so that single queries start without it
+
         codes = CaseEncoder(self._network.variables).encode(cases).codes
         given = {str(name) for name in cases.columns.tolist()}
         if (unused := given - self._positions.keys()) and self._positions.keys() - given:
@@ -103,7 +107,9 @@ class Engine:
         return pd.DataFrame(posteriors, cases.index, self._columns.copy(), copy=False)
 
     @cached_property
-    def _columns(self) -> pd.MultiIndex:
+    def _columns(self) -> "pd.MultiIndex":
+        import pandas as pd
+
         # Levels in the model's order count as sorted, which spares pandas' warning on lookup.
         names, cards = self._network.names, self._network.cards
         labels = pd.Index([state for _, state in self._codes], dtype=str)
@@ -121,7 +127,7 @@ class Engine:
 
     def _interpret(self, name: str, value: Any) -> tuple[int, int]:
         v = position_of(name, self._positions)
-        if pd.isna(value) is True:
+        if is_blank(value):
             return v, MISSING
         if (code := self._lookups[v].code(value)) < 0:
             raise InputError(self._lookups[v].complaint(value))

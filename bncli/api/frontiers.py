@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from bncli.api.learning import States, checked_options
-from bncli.api.tables import LayoutKeywords
-from bncli.api.training import Table, train_and_test
+from bncli.api.tables import Data
+from bncli.api.training import train_and_test
 from bncli.errors import InputError
 from bncli.files import PathLike, check_writable
 from bncli.formats.networks import write_network
@@ -16,15 +16,16 @@ from bncli.learning.constraints import build_constraints
 from bncli.learning.options import settings_among
 from bncli.progress import Progress, note, silent
 from bncli.spelling import spelled
-from bncli.tables.files import write_table
+from bncli.tables.layout import Layout
+from bncli.tables.writer import write_table
 
 if TYPE_CHECKING:
     from bncli.learning.frontier import Frontier
 
 
 def frontier(
-    data: Table,
-    test: Table | None = None,
+    data: Data,
+    test: "Data | None" = None,
     *,
     output: PathLike | None = None,
     max_size: int | None = None,
@@ -42,7 +43,7 @@ def frontier(
     weights: str | None = None,
     states: States | None = None,
     progress: Progress = silent,
-    **layout: Unpack[LayoutKeywords],
+    **layout: Unpack[Layout],
 ) -> pd.DataFrame:
     """Learn the best network at each junction tree size, until more size buys nothing.
 
@@ -67,10 +68,10 @@ def frontier(
 
 
 def sweep_table(
-    source: Table,
-    test: Table | None,
+    source: Data,
+    test: "Data | None",
     output: PathLike | None,
-    layout: LayoutKeywords,
+    layout: Layout,
     columns: Mapping[str, Any],
     settings: Mapping[str, Any],
     progress: Progress = silent,

@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
-import pandas as pd
-
-from bncli.api.tables import LayoutKeywords, is_path
+from bncli.api.tables import Data, is_path
 from bncli.api.training import training_data
 from bncli.files import PathLike
 from bncli.formats.networks import read_network
@@ -15,6 +13,7 @@ from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.progress import Progress, note, silent
 from bncli.tables.declarations import read_tiers
+from bncli.tables.layout import Layout
 
 if TYPE_CHECKING:
     from bncli.learning.learn import Learned
@@ -23,7 +22,7 @@ States = Mapping[str, Sequence[str]] | PathLike
 
 
 def learn(
-    data: pd.DataFrame | PathLike,
+    data: Data,
     *,
     search: str | None = None,
     score: str | None = None,
@@ -48,7 +47,7 @@ def learn(
     weights: str | None = None,
     states: States | None = None,
     progress: Progress = silent,
-    **layout: Unpack[LayoutKeywords],
+    **layout: Unpack[Layout],
 ) -> Network:
     """Learn a network from a DataFrame, in which NaN is missing, or from a table's path.
 
@@ -73,8 +72,8 @@ def learn(
 
 
 def learn_table(
-    source: pd.DataFrame | PathLike,
-    layout: LayoutKeywords,
+    source: Data,
+    layout: Layout,
     columns: Mapping[str, Any],
     settings: Mapping[str, Any],
     structure: Network | PathLike | None = None,

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from bncli.api.tables import LayoutKeywords, is_path, layout_of, naming
+from bncli.api.tables import check_layout, is_path, naming
 from bncli.errors import InputError, listing, suggestion
 from bncli.files import PathLike
 from bncli.inference.decisions import likeliest_states
@@ -15,9 +15,12 @@ from bncli.model.network import Network, check_network
 from bncli.model.variable import first_repeated, position_of
 from bncli.progress import Progress, note, silent
 from bncli.spelling import spelled
-from bncli.tables.column import Column, categorical, column_of, names_of
-from bncli.tables.encoding import CaseEncoder
+from bncli.tables.cases import CaseEncoder
+from bncli.tables.column import Column
 from bncli.tables.files import read_batches
+from bncli.tables.frames import categorical, column_of, frame_of, names_of
+from bncli.tables.layout import Layout
+from bncli.tables.table import Table, text_for
 
 _SLICE_CELLS = 1_000_000  # marginals computed at once
 
@@ -29,7 +32,7 @@ def predict(
     *,
     keep: Sequence[str] = (),
     unknown: str = "error",
-    **layout: Unpack[LayoutKeywords],
+    **layout: Unpack[Layout],
 ) -> pd.DataFrame:
     """One row for each row of `data`, whose columns are matched to variables by name.
 
@@ -62,7 +65,7 @@ def predict(
 def predict_batches(
     network: Network,
     source: pd.DataFrame | PathLike,
-    layout: LayoutKeywords,
+    layout: Layout,
     targets: Sequence[str],
     keep: Sequence[str],
     unknown: str,
@@ -70,20 +73,23 @@ def predict_batches(
 ) -> Iterator[pd.DataFrame]:
     """The result of `predict` in pieces, so that a file of any length fits in memory."""
     check_network(network)
-    file_layout = layout_of(source, layout)
+    check_layout(source, layout)
     predictor = _Predictor(network, _distinct(targets), _distinct(keep), unknown)
-    batches: Iterable[pd.DataFrame] = (
-        read_batches(source, file_layout, network.variables) if is_path(source) else [source]
-    )
+    batches: Iterable[Table | pd.DataFrame] = [source]
+    if is_path(source):
+        batches = read_batches(source, layout, network.variables, predictor.needs_text)
     step = max(1, _SLICE_CELLS // sum(network.cards))
     for number, batch in enumerate(batches):
         with naming(source):
             if number == 0:
-                predictor.check_columns(names_of(batch))
+                predictor.check_columns(
+                    batch.names if isinstance(batch, Table) else names_of(batch)
+                )
             codes = predictor.encoder.encode(batch, predictor.targets).codes
-        for start in range(0, max(len(batch), 1), step):
+            copied = predictor.copied(batch) if isinstance(batch, Table) else batch
+        for start in range(0, max(codes.shape[1], 1), step):
             rows = slice(start, start + step)
-            yield predictor.answer(batch, rows, np.ascontiguousarray(codes[:, rows]))
+            yield predictor.answer(copied, rows, np.ascontiguousarray(codes[:, rows]))
             progress(predictor.rows, None, "")
     predictor.finish()
 
@@ -100,6 +106,7 @@ class _Predictor:
         self._network, self.targets, self._keep = network, targets, keep
         self._check_request()
         self.encoder = CaseEncoder(network.variables, unknown)
+        self._has_states = text_for(network.variables)
         self._propagator = Propagator(network)
         self.rows = self._impossible = self._first_impossible = 0
 
@@ -129,6 +136,16 @@ class _Predictor:
         if absent := [name for name in self._positions if name not in accounted]:
             note(f"unobserved, having no column: {listing(absent)}")
 
+    def _is_copied(self, name: str) -> bool:
+        return not self.targets or name in self._keep
+
+    def needs_text(self, name: str) -> bool:
+        return self._is_copied(name) or self._has_states(name)
+
+    def copied(self, batch: Table) -> pd.DataFrame:
+        """The columns that go from a file into the result."""
+        return frame_of(column for name, column in batch.columns.items() if self._is_copied(name))
+
     def answer(self, batch: pd.DataFrame, rows: slice, codes: np.ndarray) -> pd.DataFrame:
         """The result for some rows of a batch, whose evidence is `codes`."""
         frame = batch.iloc[rows].reset_index(drop=True)
@@ -136,7 +153,7 @@ class _Predictor:
         if not (self._impossible or possible.all()):
             self._first_impossible = self.rows + int(possible.argmin()) + 1
         self._impossible += int((~possible).sum())
-        self.rows += len(frame)
+        self.rows += codes.shape[1]
         return result
 
     def _predicted(self, frame: pd.DataFrame, codes: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:

@@ -7,7 +7,7 @@ import pandas as pd
 from bncli.errors import InputError
 from bncli.model.network import Network, check_network
 from bncli.model.sampling import forward_sample, hide
-from bncli.tables.encoding import decode
+from bncli.tables.frames import decode
 
 
 def sample(network: Network, rows: int, *, seed: int = 0, missing: float = 0.0) -> pd.DataFrame:

@@ -1,29 +1,25 @@
 """Reading tables."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypedDict, Unpack
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 from bncli.errors import InputError, located
 from bncli.files import PathLike
-from bncli.tables.files import Layout, read_table
+from bncli.model.variable import Variable
+from bncli.progress import Progress, silent
+from bncli.tables.files import read_table
+from bncli.tables.layout import Layout
+from bncli.tables.table import Table, as_table, text_for
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Data: TypeAlias = "pd.DataFrame | PathLike"
 
 
-class LayoutKeywords(TypedDict, total=False):
-    """The keywords of `read_data`, which every function that takes a table's path also takes."""
-
-    delimiter: str
-    decimal: str
-    encoding: str
-    skip_rows: int
-    header: bool
-    na_values: Sequence[str]
-
-
-def read_data(path: PathLike, **layout: Unpack[LayoutKeywords]) -> pd.DataFrame:
+def read_data(path: PathLike, **layout: Unpack[Layout]) -> "pd.DataFrame":
     """Read delimited text (also gzipped) or Parquet as a DataFrame of text categoricals.
 
     The `delimiter`, the `decimal` mark and the `skip_rows` lines above the header are worked out
@@ -39,21 +35,39 @@ def read_data(path: PathLike, **layout: Unpack[LayoutKeywords]) -> pd.DataFrame:
     0   01  1.5
     1   02  NaN
     """
-    return read_table(path, layout_of(path, layout))
+    from bncli.tables.frames import frame_of  # loads pandas
+
+    check_layout(path, layout)
+    table = read_table(path, layout, as_text=lambda name: True)
+    with naming(path):
+        return frame_of(table.columns.values())
+
+
+def load_table(
+    data: Data,
+    layout: Layout,
+    variables: Sequence[Variable] = (),
+    ignore: Collection[str] = (),
+    progress: Progress = silent,
+) -> Table:
+    """A file or a DataFrame, ready to be encoded. `variables` are those that are known already."""
+    check_layout(data, layout)
+    if is_path(data):
+        return read_table(data, layout, variables, ignore=ignore, progress=progress)
+    return as_table(data, lambda name: name not in ignore, text_for(variables))
 
 
 def is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def layout_of(source: Any, keywords: LayoutKeywords) -> Layout:
+def check_layout(source: Any, keywords: Layout) -> None:
     """Check keywords that describe the file `source`."""
     for key in keywords:
-        if key not in LayoutKeywords.__annotations__:
+        if key not in Layout.__annotations__:
             raise TypeError(f"unexpected keyword argument {key!r}")
         if not is_path(source):
             raise InputError(f"{key} describes a file, but the data are not given as a path")
-    return Layout(**keywords)
 
 
 def naming(source: Any) -> AbstractContextManager[None]:

@@ -130,10 +130,9 @@ def _print_summary(summary: "Summary", stage: "Stage") -> None:
 
 def _bench_model(model: str, options: dict[str, Any]) -> int:
     from bncli.experiment.single import bench_model
-    from bncli.tables.files import Layout
 
     files = options["train"], options["test"], options["gold"]
-    row = bench_model(model, *files, Layout(**options["layout"]), options["unknown"])
+    row = bench_model(model, *files, options["layout"], options["unknown"])
     if options["as_json"]:
         infinite = {key: None for key, value in row.items() if value in (math.inf, -math.inf)}
         for key in infinite:

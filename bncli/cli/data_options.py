@@ -1,34 +1,29 @@
-"""The options of every command that reads a table."""
+"""The options of every command that reads a table, made from `Layout`."""
+
+from typing import Any
 
 import click
 
-from bncli.cli.option_group import option_group
+from bncli.cli.option_group import Decorator, option_group
+from bncli.spelling import flag
+from bncli.tables.layout import Help, layout_keys
 
-# The fields of `formats.tables.Layout`.
-data_options = option_group(
-    "layout",
-    delimiter=click.option(
-        "--delimiter", metavar="CHAR", help="Between cells, or 'tab'. [default: detected]"
-    ),
-    decimal=click.option("--decimal", metavar=".|,", help="The decimal mark. [default: detected]"),
-    encoding=click.option(
-        "--encoding", metavar="NAME", help="Such as cp1252 or utf-16. [default: UTF-8]"
-    ),
-    skip_rows=click.option(
-        "--skip-rows", type=int, metavar="N", help="Lines above the header. [default: detected]"
-    ),
-    header=click.option(
-        "--no-header",
-        "header",
-        flag_value=False,
-        default=None,
-        help="The first row is data; columns are V1, V2, ...",
-    ),
-    na_values=click.option(
-        "--na-values",
+
+def _option(key: str, kind: Any, about: Help) -> Decorator:
+    text = f"{about.text} [default: {about.default}]" if about.default else about.text
+    if kind is bool:
+        return click.option(flag(f"no_{key}"), key, flag_value=False, default=None, help=text)
+    if kind in (int, str):
+        return click.option(flag(key), type=kind, metavar=about.metavar, help=text)
+    return click.option(
+        flag(key),
         multiple=True,
         callback=lambda context, option, lists: ",".join(lists) if lists else None,
-        metavar="A,B",
-        help="Labels that mean missing, as blanks always do. [default: ?,NA,NaN]",
-    ),
+        metavar=about.metavar,
+        help=text,
+    )
+
+
+data_options = option_group(
+    "layout", **{key: _option(key, kind, about) for key, kind, about in layout_keys()}
 )

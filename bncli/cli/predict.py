@@ -47,7 +47,7 @@ def command(
     """
     from bncli.api.prediction import predict_batches
     from bncli.formats.networks import read_network
-    from bncli.tables.files import write_batches
+    from bncli.tables.writer import write_batches
 
     if output is not None:
         check_writable(output)

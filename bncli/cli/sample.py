@@ -45,7 +45,7 @@ def command(source: str, rows: int, missing: float, seed: int, output: str | Non
 
     from bncli import read_network, sample
     from bncli.files import check_writable
-    from bncli.tables.files import write_table
+    from bncli.tables.writer import write_table
 
     if output is not None:
         check_writable(output)

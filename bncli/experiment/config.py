@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ByteSize, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, ValidationError, create_model
 
 from bncli import bundled
-from bncli.errors import InputError, TooLarge, suggestion
+from bncli.errors import InputError, TooLarge, located, suggestion
 from bncli.files import PathLike
 from bncli.learning.options import FIELD_OF_KEY, OPTIONS, Options, parse_options
 from bncli.limits import MAX_REPLICATES, MAX_ROWS, MAX_RUNS, MAX_STATES
+from bncli.tables.layout import Layout, checked_layout, layout_keys
 from bncli.yaml_text import read_yaml
 
 _STAND_INS = ("networks/hut.bif", "networks/big_dense.bif", "data/plant.csv.gz")
@@ -40,20 +41,24 @@ class Split(_Section):
     order: Literal["random", "time"] = "random"
 
 
-class DataFiles(_Section):
+_LAYOUT_FIELDS: dict[str, Any] = {
+    key: ((kind if kind in (bool, int, str) else tuple[str, ...]) | None, None)
+    for key, kind, _ in layout_keys()
+}
+_LayoutSection: Any = create_model("_LayoutSection", __base__=_Section, **_LAYOUT_FIELDS)
+
+
+class DataFiles(_LayoutSection):
     file: str | None = None
     train: str | None = None
     test: str | None = None
     split: Split = Split()
     ignore: tuple[str, ...] = ()
     bins: Annotated[int, Field(ge=2, le=MAX_STATES)] | None = None
-    # The fields of a table's `Layout`.
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    skip_rows: Annotated[int, Field(ge=0)] | None = None
-    header: bool | None = None
-    na_values: tuple[str, ...] | None = None
+
+    @property
+    def layout(self) -> Layout:
+        return checked_layout(self.model_dump(include=set(_LAYOUT_FIELDS)))
 
 
 class Limits(_Section):
@@ -190,6 +195,8 @@ def _source(document: _Document, folder: Path) -> tuple[Cases | DataFiles, tuple
 
 
 def _data_files(dataset: DataFiles, folder: Path) -> tuple[Path, ...]:
+    with located("dataset"):
+        _ = dataset.layout  # a bad value is refused before any work
     given = {key: name for key in ("file", "train", "test") if (name := getattr(dataset, key))}
     if (list(given), dataset.split.train is None) not in [
         (["file"], False),

@@ -6,8 +6,8 @@ from pathlib import Path
 from bncli.experiment.grid import RUN_ID
 from bncli.experiment.trials import Trial
 from bncli.files import write_text
-from bncli.tables.encoding import decode
-from bncli.tables.files import write_table
+from bncli.tables.frames import decode
+from bncli.tables.writer import write_table
 
 
 def export_data(folder: Path, replicate: int, trial: Trial) -> None:

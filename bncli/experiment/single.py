@@ -12,8 +12,9 @@ from bncli.formats.networks import read_network
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.spelling import spelled
-from bncli.tables.encoding import encode_cases
-from bncli.tables.files import Layout, read_table
+from bncli.tables.cases import encode_cases
+from bncli.tables.files import read_table
+from bncli.tables.layout import Layout
 
 
 def bench_model(
@@ -39,10 +40,10 @@ def bench_model(
 
 
 def _cases(path: PathLike, network: Network, layout: Layout, unknown: str) -> Dataset:
-    frame = read_table(path, layout, network.variables)
+    table = read_table(path, layout, network.variables)
     with located(str(path)):
-        cases = encode_cases(frame, network.variables, unknown)
-        if absent := [name for name in network.names if name not in frame]:
+        cases = encode_cases(table, network.variables, unknown)
+        if absent := [name for name in network.names if name not in table.columns]:
             raise InputError(f"there is no column for the model's {listing(absent)}")
         if not cases.rows:
             raise InputError("there are no rows")

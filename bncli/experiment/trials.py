@@ -1,12 +1,11 @@
 """The data of each replicate: fresh samples of a network, or folds of a data set."""
 
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from bncli.errors import InputError, listing
+from bncli.errors import InputError, listing, located
 from bncli.experiment.config import Cases, Config, DataFiles
 from bncli.experiment.provenance import derived_seed, digest
 from bncli.formats.networks import read_network
@@ -14,7 +13,8 @@ from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.sampling import forward_sample
 from bncli.tables.encoding import encode
-from bncli.tables.files import Layout, read_table
+from bncli.tables.files import read_table
+from bncli.tables.table import Table, stacked
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +69,10 @@ class Folds:
 
     def __init__(self, config: Config, files: DataFiles) -> None:
         self._config, self._files = config, files
-        given = files.model_dump(include={f.name for f in fields(Layout)}, exclude_none=True)
-        frames = [read_table(path, Layout(**given)) for path in config.files]
-        self._frame = frames[0] if len(frames) == 1 else _stacked(config, *frames)
-        rows, self._train = len(self._frame), files.split.train or len(frames[0])
+        tables = [read_table(path, files.layout, ignore=files.ignore) for path in config.files]
+        _check_same_columns(config, tables)
+        self._table = stacked(tables)
+        rows, self._train = self._table.rows, files.split.train or tables[0].rows
         if rows - self._train < config.replicates:
             raise InputError(
                 f"{config.path}: the data set has {rows:,} rows, too few to train on "
@@ -80,21 +80,19 @@ class Folds:
             )
         rng = np.random.default_rng(derived_seed(config.seed, "split"))
         # Each file is shuffled by itself, so the first replicate keeps a split that was given.
-        starts = np.cumsum([0, *map(len, frames)])
+        starts = np.cumsum([0, *(table.rows for table in tables)])
         self._shuffled = np.concatenate(
-            [start + rng.permutation(len(f)) for start, f in zip(starts, frames, strict=False)]
+            [start + rng.permutation(t.rows) for start, t in zip(starts, tables, strict=False)]
         )
 
     def trial(self, replicate: int) -> Trial:
         files, count = self._files, self._config.replicates
         if files.split.order == "time":
-            train, test = time_fold(len(self._frame), self._train, replicate, count)
+            train, test = time_fold(self._table.rows, self._train, replicate, count)
         else:
             train, test = rotated_fold(self._shuffled, self._train, replicate, count)
-        try:
-            data = encode(self._frame, ignore=files.ignore, bins=files.bins, fit_rows=train)
-        except InputError as error:
-            raise type(error)(f"{self._config.path}: dataset: {error}") from None
+        with located(f"{self._config.path}: dataset"):
+            data = encode(self._table, ignore=files.ignore, bins=files.bins, fit_rows=train)
         seed = replicate_seeds(self._config, replicate)["masks"]
         return Trial(data.take_rows(train), data.take_rows(test), None, seed)
 
@@ -118,10 +116,9 @@ def rotated_fold(
     return np.sort(turned[:train]), np.sort(turned[train:])
 
 
-def _stacked(config: Config, train: pd.DataFrame, test: pd.DataFrame) -> pd.DataFrame:
-    if odd := sorted(set(train.columns) ^ set(test.columns)):
+def _check_same_columns(config: Config, tables: list[Table]) -> None:
+    if odd := sorted(tables[0].columns.keys() ^ tables[-1].columns.keys()):
         raise InputError(
             f"{config.path}: dataset.train and dataset.test must have the same columns, "
             f"but only one has {listing(odd)}"
         )
-    return pd.concat([train, test], ignore_index=True)

@@ -12,7 +12,7 @@ from bncli.report.pages import html_page, markdown_page
 from bncli.report.published import ORIGINALS, published_study
 from bncli.report.study import Study, group_runs
 from bncli.report.table_formats import as_frame, as_latex, as_markdown
-from bncli.tables.files import write_table
+from bncli.tables.writer import write_table
 
 _MOST_NAMES_IN_TITLE = 6
 

@@ -5,7 +5,6 @@ from collections.abc import Collection
 
 from bncli.tables.labels import is_number
 
-DEFAULT_NA_VALUES = ("?", "NA", "NaN")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SPACES = " \xa0\u202f"
 

@@ -1,32 +1,40 @@
-"""One column of a table, as its distinct values and an index into them."""
+"""One column of a table: its distinct labels and an index into them, or its numbers."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from bncli.errors import InputError
 from bncli.model.dataset import MISSING
-from bncli.model.variable import first_repeated
-from bncli.tables.labels import label_of, label_order
+from bncli.tables.labels import label_of, label_order, numbers_of
 
+MANY_VALUES = 32  # different numbers; days of the month are still states
 _MOST_COUNTED = 6
-_MOST_CACHED = 100
 
 
 class Column(NamedTuple):
-    """`codes[row]` indexes `values`, or is `MISSING`. Work is done per value, not per row."""
+    """`codes[row]` indexes `values`, or is `MISSING`. Work is done per value, not per row.
+
+    A column of more than `MANY_VALUES` different numbers may hold them in `numbers`, a float for
+    each row. That is NaN in the rows without a number, and only those rows have a code.
+    """
 
     name: str
     values: list[Any]
     codes: np.ndarray
+    numbers: np.ndarray | None = None
+    categorical: bool = False  # its source declares that it holds categories
+    unreadable: str = ""  # what it holds instead of labels, such as "lists"
 
     def labels(self) -> list[str]:
         return [value if type(value) is str else label_of(value) for value in self.values]
+
+    def readable(self, remedy: str = "") -> "Column":
+        if self.unreadable:
+            raise InputError(f"column {self.name!r} holds {self.unreadable}, not labels{remedy}")
+        return self
 
     def spread(self, per_value: Sequence[Any] | np.ndarray, blank: Any, dtype: Any) -> np.ndarray:
         """For each row, the entry of `per_value` for its value, or else `blank`."""
@@ -34,13 +42,22 @@ class Column(NamedTuple):
         table[:-1], table[MISSING] = per_value, blank
         return table[self.codes]
 
-    def counts(self, weights: np.ndarray | None = None) -> np.ndarray:
+    def counts(self) -> np.ndarray:
         """How often each value occurs."""
-        return np.bincount(self.codes.astype(np.intp) + 1, weights, len(self.values) + 1)[1:]
+        return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.values) + 1)[1:]
 
     def first_row(self, value: int) -> int:
         """The first row, counted from 1, that holds the value at this position."""
         return int(np.argmax(self.codes == value)) + 1
+
+    def filled(self) -> np.ndarray:
+        """A mask of the rows that are not blank."""
+        labelled = self.codes != MISSING
+        return labelled if self.numbers is None else labelled | ~np.isnan(self.numbers)
+
+    def take(self, rows: np.ndarray | slice) -> "Column":
+        numbers = None if self.numbers is None else self.numbers[rows]
+        return self._replace(codes=self.codes[rows], numbers=numbers)
 
     def relabel(self, labels: Sequence[str | None]) -> "Column":
         """Give each value a new label. Equal labels merge, and None is missing."""
@@ -52,12 +69,48 @@ class Column(NamedTuple):
             for label in labels
         ]
         codes = self.spread(moved, MISSING, code_type(len(position)))
-        return Column(self.name, list(position), codes)
+        return self._replace(values=list(position), codes=codes)
+
+    def without_unused(self) -> "Column":
+        used = zip(self.labels(), self.counts().tolist(), strict=True)
+        return self.relabel([label if count else None for label, count in used])
+
+    def reordered(self, order: Sequence[int] | np.ndarray) -> "Column":
+        codes = self.spread(np.argsort(order), MISSING, code_type(len(order)))
+        return self._replace(values=[self.values[i] for i in order], codes=codes)
 
     def in_order(self) -> "Column":
-        order = label_order(self.labels())
-        codes = self.spread(np.argsort(order), MISSING, code_type(len(order)))
-        return Column(self.name, [self.values[i] for i in order], codes)
+        return self.reordered(label_order(self.labels()))
+
+    def as_numbers(self) -> "Column":
+        """The same cells, with every number in `numbers`, so that the labels left are words."""
+        labels = self.labels()
+        spelt = numbers_of(labels)
+        is_word = np.isnan(spelt)
+        if self.numbers is not None and is_word.all():
+            return self
+        numbers = self.spread(spelt, np.nan, float)
+        if self.numbers is not None:
+            numbers = np.fmax(numbers, self.numbers)  # at most one of the two is not NaN
+        words = [label if word else None for label, word in zip(labels, is_word, strict=True)]
+        return self.relabel(words)._replace(numbers=numbers)
+
+    def as_labels(self) -> "Column":
+        """The same cells, with every number as a label in its shortest spelling."""
+        if self.numbers is None:
+            return self
+        is_number = ~np.isnan(self.numbers)
+        distinct, positions = np.unique(self.numbers[is_number], return_inverse=True)
+        codes = self.codes.astype(np.intp)
+        codes[is_number] = positions + len(self.values)
+        both = self._replace(values=[*self.values, *distinct.tolist()], codes=codes, numbers=None)
+        return both.relabel(both.labels()).in_order()
+
+    def distinct_numbers(self) -> np.ndarray:
+        """The different values in `numbers`, rising."""
+        if self.numbers is None:
+            return np.zeros(0)
+        return np.unique(self.numbers[~np.isnan(self.numbers)])
 
 
 def code_type(values: int) -> np.dtype:
@@ -65,62 +118,25 @@ def code_type(values: int) -> np.dtype:
     return np.min_scalar_type(-values - 1)
 
 
-def names_of(frame: pd.DataFrame) -> list[str]:
-    """The column names as text, which must differ."""
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"the data must be a DataFrame, not {type(frame).__name__}")
-    names = [str(name) for name in frame.columns.tolist()]
-    if (name := first_repeated(names)) is not None:
-        raise InputError(f"two columns are named {name!r}; rename one")
-    return names
-
-
-def columns_of(frame: pd.DataFrame, wanted: Iterable[str]) -> Iterator[Column]:
-    """The wanted columns, in the frame's order."""
-    wanted = set(wanted)
-    for name, (_, series) in zip(names_of(frame), frame.items(), strict=True):
-        if name in wanted:
-            yield column_of(name, series.array)
-
-
-def column_of(name: str, array: Any) -> Column:
-    """A categorical keeps its categories, used or not, in their order. Other values are sorted."""
-    if isinstance(array, pd.Categorical):
-        return Column(name, _values(array.categories), array.codes)
-    numeric = array.dtype.kind in "iuf"
-    try:
-        codes, distinct = pd.factorize(pd.Series(array, copy=False), sort=numeric)
-    except (TypeError, NotImplementedError):
-        raise InputError(
-            f"column {name!r} holds lists or other values that are no labels"
-        ) from None
-    column = Column(name, _values(distinct), codes)
-    return column if numeric else column.in_order()
-
-
-def _values(distinct: Any) -> list[Any]:
-    if isinstance(distinct.array, pd.arrays.ArrowStringArray):  # six times as fast as `tolist`
-        return pa.array(distinct.array).to_pylist()
-    # As Python floats, single-precision values would grow digits: 0.1 to 0.10000000149.
-    return list(np.asarray(distinct)) if distinct.dtype.kind == "f" else distinct.tolist()
-
-
-def categorical(labels: Sequence[str], codes: np.ndarray) -> pd.Categorical:
-    """Codes into distinct labels, as pandas holds them."""
-    # Types are slow to build, so the small ones, which columns and batches share, are kept.
-    build = _categories if len(labels) <= _MOST_CACHED else _categories.__wrapped__
-    return pd.Categorical.from_codes(codes, dtype=build(tuple(labels)), validate=False)
-
-
-@lru_cache(maxsize=1024)
-def _categories(labels: tuple[str, ...]) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(pd.Index(labels, dtype=str))
-
-
-def frame_of(columns: Iterable[Column]) -> pd.DataFrame:
-    """Columns of distinct labels as a DataFrame of categoricals."""
-    arrays = {name: categorical(labels, codes) for name, labels, codes in columns}
-    return pd.DataFrame(arrays, copy=False)
+def joined(parts: Sequence[Column]) -> Column:
+    """The rows of each part in turn, with the labels in the order in which the parts list them."""
+    if len(parts) == 1:
+        return parts[0]
+    position: dict[str, int] = {}
+    codes = []
+    for part in parts:
+        moved = [position.setdefault(label, len(position)) for label in part.labels()]
+        codes.append(part.spread(moved, MISSING, code_type(len(position))))
+    numbers = None
+    if any(part.numbers is not None for part in parts):
+        numbers = np.concatenate(
+            [np.full(len(p.codes), np.nan) if p.numbers is None else p.numbers for p in parts]
+        )
+    categorical = all(part.categorical for part in parts)
+    unreadable = max(part.unreadable for part in parts)
+    return Column(
+        parts[0].name, list(position), np.concatenate(codes), numbers, categorical, unreadable
+    )
 
 
 def counts_text(counts: Mapping[str, int]) -> str:

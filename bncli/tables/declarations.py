@@ -1,16 +1,30 @@
-"""The YAML files in which a user declares states and tiers."""
+"""The states and tiers that a user declares, as values or in YAML files."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bncli.errors import InputError, located
 from bncli.files import PathLike
 from bncli.model.variable import Variable
-from bncli.tables.labels import tidy
-from bncli.yaml_text import read_yaml
+from bncli.tables.labels import label_of, tidy
+
+
+def declared_variables(states: Mapping[str, Sequence[str] | Variable]) -> dict[str, Variable]:
+    return {str(name): _declared(str(name), labels) for name, labels in states.items()}
+
+
+def _declared(name: str, states: Sequence[str] | Variable) -> Variable:
+    if isinstance(states, Variable):
+        return states
+    if isinstance(states, str):
+        raise InputError(f"the states of {name!r} must be a list, not {states!r}")
+    return Variable(name, tuple(map(label_of, states)))
 
 
 def read_states(path: PathLike) -> dict[str, Variable]:
     """A line for each column, such as `smoker: [no, yes]`."""
+    from bncli.yaml_text import read_yaml  # loads PyYAML
+
     content = read_yaml(path)
     with located(str(path)):
         if not isinstance(content, dict):
@@ -27,6 +41,8 @@ def read_states(path: PathLike) -> dict[str, Variable]:
 
 def read_tiers(path: PathLike) -> tuple[tuple[str, ...], ...]:
     """A line for each tier, earliest first, such as `- [age, sex]`."""
+    from bncli.yaml_text import read_yaml  # loads PyYAML
+
     content = read_yaml(path)
     with located(str(path)):
         if not isinstance(content, list):

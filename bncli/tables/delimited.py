@@ -7,19 +7,19 @@ which either copes or names the line.
 import csv
 import gzip
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from bncli.errors import InputError
 from bncli.native.threads import map_threads, thread_count
-from bncli.tables.column import Column, code_type
-from bncli.tables.layout import Shape
+from bncli.spelling import spelled
+from bncli.tables.arrow import bytes_of, codes_of
+from bncli.tables.layout import Layout
 from bncli.tables.records import (
     GZIP_ERRORS,
     Record,
@@ -28,28 +28,33 @@ from bncli.tables.records import (
     parse_records,
     read_lines,
 )
+from bncli.tables.shape import Shape, detect
+from bncli.tables.source import Cells, Source, batches_of_rows
 
 _BLOCK_BYTES = 1 << 21
 _MOST_BLOCKS = 4  # parsed at once
-_BATCH_CELLS = 500_000
-_IRREGULAR = re.compile(r'[\0\r\n]|\t +"')  # in cells joined by tabs; Arrow misses a late quote
 
 
-def read_delimited(path: Path, shape: Shape) -> Iterator[list[Column]]:
-    """At least one batch, perhaps of no rows. Values are the cells' text, untouched."""
+def open_delimited(path: Path, layout: Layout) -> Source:
+    shape = detect(path, layout)
+    return Source(_batches(path, shape), shape.decimal, guarded=True)
+
+
+def _batches(path: Path, shape: Shape) -> Iterator[list[Cells]]:
     rows, finished = 0, False
     simple = shape.delimiter.isascii() and shape.delimiter != " " and len(shape.names) > 1
     if simple and is_utf8(shape.encoding):
         rows, finished = yield from _arrow_batches(path, shape)
     if not (finished and rows):
-        yield from _record_batches(path, shape, rows)
+        rest = islice(_rows(path, shape), rows, None)
+        yield from batches_of_rows(list(filter(None, shape.names)), rest)
 
 
-def _arrow_batches(path: Path, shape: Shape) -> Generator[list[Column], None, tuple[int, bool]]:
+def _arrow_batches(path: Path, shape: Shape) -> Generator[list[Cells], None, tuple[int, bool]]:
     """Returns the number of rows read, and whether those were all."""
     rows, blocks = 0, enumerate(_blocks(path))
 
-    def parse(numbered: tuple[int, bytes]) -> list[Column] | None:
+    def parse(numbered: tuple[int, bytes]) -> list[Cells] | None:
         number, block = numbered
         return _parse_block(block, shape, 0 if number else shape.lines_before)
 
@@ -72,7 +77,7 @@ def _blocks(path: Path) -> Iterator[bytes]:
             yield block + rest if len(rest) < _BLOCK_BYTES else b""  # which Arrow refuses
 
 
-def _parse_block(block: bytes, shape: Shape, skipped: int) -> list[Column] | None:
+def _parse_block(block: bytes, shape: Shape, skipped: int) -> list[Cells] | None:
     keys = [str(i) for i in range(len(shape.names))]
     labels = pa.dictionary(pa.int32(), pa.string())
     try:
@@ -89,36 +94,24 @@ def _parse_block(block: bytes, shape: Shape, skipped: int) -> list[Column] | Non
     return _regular_columns(table, shape.names)
 
 
-def _regular_columns(table: pa.Table, names: list[str | None]) -> list[Column] | None:
+def _regular_columns(table: pa.Table, names: list[str | None]) -> list[Cells] | None:
     columns = []
     for name, chunks in zip(names, table.columns, strict=True):
         array = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
-        cells = array.dictionary.to_pylist()
-        text = "\t" + "\t".join(cells)
-        if _IRREGULAR.search(text) or (name is None and text.strip()):
+        cells = array.dictionary
+        if _is_irregular(cells) or (name is None and bytes_of(cells).strip()):
             return None
         if name is not None:
-            codes = array.indices.to_numpy().astype(code_type(len(cells)))
-            columns.append(Column(name, cells, codes))
+            columns.append(Cells(name, cells, codes_of(array)))
     return columns
 
 
-def _record_batches(path: Path, shape: Shape, rows_read: int) -> Iterator[list[Column]]:
-    rows = islice(_rows(path, shape), rows_read, None)
-    names = list(filter(None, shape.names))
-    size = max(1, _BATCH_CELLS // len(names))
-    while True:
-        batch = list(islice(rows, size))
-        cells = zip(*batch, strict=True) if batch else [()] * len(names)
-        yield [_column(name, column) for name, column in zip(names, cells, strict=True)]
-        if len(batch) < size:
-            return
-
-
-def _column(name: str, cells: Sequence[str]) -> Column:
-    position = {cell: i for i, cell in enumerate(dict.fromkeys(cells))}
-    codes = np.fromiter(map(position.__getitem__, cells), code_type(len(position)), len(cells))
-    return Column(name, list(position), codes)
+def _is_irregular(cells: pa.Array) -> bool:
+    text = bytes_of(cells)
+    if any(sign in text for sign in (b"\0", b"\r", b"\n")):
+        return True
+    # Arrow misses a quote that follows spaces.
+    return b'"' in text and any(re.match(' +"', cell) for cell in cells.to_pylist())
 
 
 def _rows(path: Path, shape: Shape) -> Iterator[list[str]]:
@@ -150,5 +143,6 @@ def _ragged(path: Path, record: Record, shape: Shape) -> InputError:
     return InputError(
         f"{place}: this row has {found:,} cell{'s' * (found != 1)}, but the table has "
         f"{len(shape.names):,}, separated by {shape.delimiter!r}; mend the row, or give the "
-        "separator with --delimiter, or pass over lines above the header with --skip-rows"
+        f"separator with {spelled('delimiter')}, or pass over lines above the header with "
+        f"{spelled('skip_rows')}"
     )

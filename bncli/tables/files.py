@@ -1,153 +1,132 @@
-"""Tables in files, as DataFrames of text categoricals. Any file but Parquet is delimited text."""
+"""Reading a table from a file: choose the reader, clean its batches, and join them."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from bncli.errors import InputError, TooLarge, listing
+from bncli.errors import InputError, TooLarge
 from bncli.files import PathLike
 from bncli.limits import MAX_ROWS
 from bncli.model.dataset import MISSING
 from bncli.model.variable import Variable
-from bncli.progress import Progress, note, silent
-from bncli.tables.cells import DEFAULT_NA_VALUES, plain_number, unguard
-from bncli.tables.column import Column, code_type, counts_text, frame_of
-from bncli.tables.delimited import read_delimited
-from bncli.tables.labels import tidy
-from bncli.tables.layout import Layout, detect
-from bncli.tables.writer import is_parquet, write_batches
-
-__all__ = ["Layout", "read_batches", "read_table", "write_batches", "write_table"]
+from bncli.native.threads import map_threads
+from bncli.progress import Progress, muted, note, silent
+from bncli.spelling import spelled
+from bncli.tables.cleaning import Cleaner
+from bncli.tables.column import MANY_VALUES, Column, joined
+from bncli.tables.layout import Layout, checked_layout
+from bncli.tables.records import is_parquet
+from bncli.tables.source import Cells, Source
+from bncli.tables.table import AsText, Table, text_for
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
-_DETECTED = Layout()
+_WORTH_THREADS = 2_000  # different values in one column of a batch
 
 
 def read_table(
     path: PathLike,
-    layout: Layout = _DETECTED,
+    layout: Layout | None = None,
     variables: Sequence[Variable] = (),
+    *,
+    ignore: Collection[str] = (),
+    as_text: AsText | None = None,
     progress: Progress = silent,
-) -> pd.DataFrame:
-    """The whole table, without its empty rows. The states of `variables` are never missing."""
-    source = _Source(Path(path), layout, variables)
-    columns = _joined(source.batches(progress))
-    columns = _without_empty_rows([source.tidied(column) for column in columns])
-    _check_no_second_header(source.path, columns)
-    _note_totals(source.path, columns)
-    columns = [source.interpreted(column).in_order() for column in columns]
-    source.note_missing()
-    return frame_of(columns)
+) -> Table:
+    """The whole table, without its empty rows. The states of `variables` are never missing.
+
+    Columns of many numbers are kept as numbers, unless `as_text` or `variables` want their text.
+    """
+    path, layout = Path(path), checked_layout(layout or {})
+    source = _open(path, layout)
+    cleaner = Cleaner(source, layout, variables)
+    columns = _joined(_tidied(path, source, cleaner, as_text or text_for(variables), progress))
+    if wordy := {c.name for c in columns if c.name not in ignore and _is_mostly_words(c)}:
+        # Only some batches were numbers. They are labels after all, whose spelling matters.
+        with muted():
+            again = _tidied(path, _open(path, layout), cleaner, wordy.__contains__, progress)
+            texts = {c.name: c for c in _joined(again) if c.name in wordy}
+        columns = [texts.get(column.name, column) for column in columns]
+    columns = _without_empty_rows(columns)
+    _check_no_second_header(path, columns)
+    _note_totals(path, columns)
+    kept = {c.name: cleaner.interpreted(c).in_order() for c in columns if c.name not in ignore}
+    cleaner.note_missing(path)
+    left_out = [column.name for column in columns if column.name not in kept]
+    return Table(kept, len(columns[0].codes), str(path), left_out)
 
 
 def read_batches(
-    path: PathLike, layout: Layout, variables: Sequence[Variable]
-) -> Iterator[pd.DataFrame]:
-    """Cases for a model, in bounded memory. Columns that are not `variables` keep their text."""
-    source = _Source(Path(path), layout, variables)
-    for batch in source.batches(silent):
-        columns = map(source.tidied, batch)
-        yield frame_of(source.interpreted(c) if c.name in source.states else c for c in columns)
-    source.note_missing()
+    path: PathLike, layout: Layout, variables: Sequence[Variable], as_text: AsText
+) -> Iterator[Table]:
+    """Cases for a model, in bounded memory. Only the columns of `variables` are interpreted."""
+    path, layout = Path(path), checked_layout(layout)
+    source = _open(path, layout)
+    cleaner, names = Cleaner(source, layout, variables), {v.name for v in variables}
+    for batch in _tidied(path, source, cleaner, as_text, silent):
+        columns = {c.name: cleaner.interpreted(c) if c.name in names else c for c in batch}
+        yield Table(columns, len(batch[0].codes), str(path))
+    cleaner.note_missing(path)
 
 
-def write_table(frame: pd.DataFrame, path: PathLike | None) -> None:
-    """Write in the format that the extension names, or as CSV to standard output."""
-    write_batches([frame], path)
-
-
-class _Source:
-    """An open table, and the rules by which its cells become labels."""
-
-    def __init__(self, path: Path, layout: Layout, variables: Sequence[Variable]) -> None:
-        _check_is_table(path)
-        self.path = path
-        self.states: Mapping[str, Collection[str]] = {v.name: set(v.states) for v in variables}
-        markers = DEFAULT_NA_VALUES if layout.na_values is None else layout.na_values
-        self._markers = {tidy(str(marker)) for marker in markers}
-        self._found: set[str] = set()
-        self._missing: Counter[str] = Counter()
-        self._shape = None if is_parquet(path) else detect(path, layout)
-        self._decimal = self._shape.decimal if self._shape else layout.decimal
-
-    def batches(self, progress: Progress) -> Iterator[list[Column]]:
-        if self._shape is None:
-            from bncli.tables.parquet import read_parquet
-
-            batches = read_parquet(self.path)
-        else:
-            batches = read_delimited(self.path, self._shape)
-        rows = 0
-        for batch in batches:
-            rows += len(batch[0].codes)
-            if rows > MAX_ROWS:
-                raise TooLarge(f"{self.path}: there are more rows than the limit, {MAX_ROWS:,}")
-            progress(rows, None, "reading")
-            yield batch
-
-    def tidied(self, column: Column) -> Column:
-        labels = map(tidy, column.values)
-        unguarded = map(unguard, labels) if self._shape else labels
-        return column.relabel([label or None for label in unguarded])
-
-    def interpreted(self, column: Column) -> Column:
-        """Apply the missing-value markers and the decimal mark, but not to a declared state."""
-        states = self.states.get(column.name, ())
-        labels: list[str | None] = list(column.values)
-        if self._decimal:
-            labels = [
-                label if label in states else plain_number(label, self._decimal)
-                for label in column.values
-            ]
-        for marker in self._markers.intersection(column.values).difference(states):
-            position = column.values.index(marker)
-            labels[position] = None
-            self._found.add(marker)
-            self._missing[column.name] += int(np.count_nonzero(column.codes == position))
-        return column.relabel(labels)
-
-    def note_missing(self) -> None:
-        if counts := +self._missing:
-            note(
-                f"{self.path}: {listing(sorted(self._found))} read as missing: "
-                f"{counts_text(counts)} (--na-values replaces that list)"
-            )
-
-
-def _check_is_table(path: Path) -> None:
+def _open(path: Path, layout: Layout) -> Source:
+    """Any file of no other known kind is delimited text. A reader loads only when it is needed."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file")
     if not path.is_file():  # the first lines are read twice, which a pipe does not allow
         raise InputError(f"{path}: a table must be a regular file, not a folder or a pipe")
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path}: bncli does not read workbooks; save the sheet as CSV")
+    if is_parquet(path):
+        from bncli.tables.parquet import open_parquet
+
+        return open_parquet(path, layout)
+    from bncli.tables.delimited import open_delimited
+
+    return open_delimited(path, layout)
+
+
+def _tidied(
+    path: Path, source: Source, cleaner: Cleaner, as_text: AsText, progress: Progress
+) -> Iterator[list[Column]]:
+    def tidied(cells: Cells) -> Column:
+        return cleaner.tidied(cells, as_text(cells.name))
+
+    rows = 0
+    for batch in source.batches:
+        rows += len(batch[0].codes)
+        if rows > MAX_ROWS:
+            raise TooLarge(f"{path}: there are more rows than the limit, {MAX_ROWS:,}")
+        progress(rows, None, "reading")
+        yield map_threads(tidied, batch, any(len(c.values) > _WORTH_THREADS for c in batch))
 
 
 def _joined(batches: Iterable[list[Column]]) -> list[Column]:
-    positions: dict[str, dict[str, int]] = {}
-    parts: dict[str, list[np.ndarray]] = {}
+    parts: dict[str, list[Column]] = {}
     for batch in batches:
         for column in batch:
-            position = positions.setdefault(column.name, {})
-            moved = [position.setdefault(value, len(position)) for value in column.values]
-            codes = column.spread(moved, MISSING, code_type(len(position)))
-            parts.setdefault(column.name, []).append(codes)
-    return [
-        Column(name, list(positions[name]), np.concatenate(parts.pop(name))) for name in positions
-    ]
+            # The batches of a column share one string for each label.
+            column = column._replace(values=list(map(sys.intern, column.values)))
+            parts.setdefault(column.name, []).append(column)
+    return [joined(parts.pop(name)) for name in list(parts)]
+
+
+def _is_mostly_words(column: Column) -> bool:
+    if column.numbers is None or len(column.values) <= MANY_VALUES:
+        return False
+    column = column.as_numbers()
+    return len(column.values) > len(column.distinct_numbers())
 
 
 def _without_empty_rows(columns: list[Column]) -> list[Column]:
     filled = np.zeros(len(columns[0].codes), bool)
     for column in columns:
-        filled |= column.codes != MISSING
+        filled |= column.filled() | bool(column.unreadable)
         if filled.all():
             return columns
-    return [column._replace(codes=column.codes[filled]) for column in columns]
+    return [column.take(filled) for column in columns]
 
 
 def _check_no_second_header(path: Path, columns: list[Column]) -> None:
@@ -157,12 +136,12 @@ def _check_no_second_header(path: Path, columns: list[Column]) -> None:
         if same.any():
             raise InputError(
                 f"{path}, row {same.argmax() + 1}: this row repeats the header; remove it, "
-                "or say --no-header if the first line is data too"
+                f"or say {spelled('header', False)} if the first line is data too"
             )
 
 
 def _note_totals(path: Path, columns: list[Column]) -> None:
-    for _, labels, codes in columns[:2]:
+    for _, labels, codes, *_ in columns[:2]:
         last = labels[codes[-1]] if len(codes) and codes[-1] != MISSING else ""
         if _TOTAL.fullmatch(last) and np.count_nonzero(codes == codes[-1]) == 1:
             note(f"{path}: the last row, {last!r}, is read as data; remove it if it holds totals")

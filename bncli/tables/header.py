@@ -6,8 +6,10 @@ from pathlib import Path
 from bncli.errors import InputError
 from bncli.model.variable import first_repeated
 from bncli.progress import note
-from bncli.tables.cells import DEFAULT_NA_VALUES, unguard
+from bncli.spelling import spelled
+from bncli.tables.cells import unguard
 from bncli.tables.labels import is_number, tidy
+from bncli.tables.layout import DEFAULT_NA_VALUES
 from bncli.tables.records import Record
 
 
@@ -27,11 +29,13 @@ def check_is_header(path: Path, first: Record, rest: list[Record], title: Record
     if numbered or 2 * sum(map(is_value, range(len(cells)), cells)) <= len(cells):
         return
     short = title and (
-        f"If line {title.line} is the header, it needs {len(cells)} names, or another --delimiter. "
+        f"If line {title.line} is the header, it needs {len(cells)} names, "
+        f"or another {spelled('delimiter')}. "
     )
     raise InputError(
         f"{path}, line {first.line}: this looks like data, not like column names. If they are "
-        f"names, say --skip-rows {first.line - 1}. {short or ''}Otherwise add: --no-header"
+        f"names, say {spelled('skip_rows', first.line - 1)}. {short or ''}"
+        f"Otherwise add: {spelled('header', False)}"
     )
 
 
@@ -50,7 +54,7 @@ def note_second_header(path: Path, body: list[Record]) -> None:
         note(
             f"{path}, line {rows[0].line} is read as data, but has words such as {words[0]!r} "
             "above the numbers; remove it if it gives units, or if it gives the names say "
-            f"--skip-rows {rows[0].line - 1}"
+            f"{spelled('skip_rows', rows[0].line - 1)}"
         )
 
 
@@ -66,7 +70,7 @@ def column_names(path: Path, header: Record, rest: list[Record]) -> list[str | N
         first, second, *_ = (i + 1 for i, name in enumerate(names) if name == repeated)
         raise InputError(
             f"{path}, line {header.line}: columns {first} and {second} are both named "
-            f"{repeated!r}; rename one, or number the columns with --no-header (and pass over "
-            f"a line of names with --skip-rows {header.line})"
+            f"{repeated!r}; rename one, or number the columns with {spelled('header', False)} "
+            f"(and pass over a line of names with {spelled('skip_rows', header.line)})"
         )
     return names

@@ -39,13 +39,12 @@ def numbers_of(labels: Sequence[str]) -> np.ndarray:
     """`number_of` for each label. A column of measurements can have millions."""
     if len(labels) < _WORTH_ARROW:
         return np.array([number_of(label) for label in labels], float)
-    import pyarrow as pa
-    import pyarrow.compute as pc
+    from bncli.tables.arrow import plain_numbers, text_array  # loads pyarrow
 
-    text = pa.array(labels, pa.large_string())
-    text = pc.if_else(pc.match_substring_regex(text, f"^{_NUMBER.pattern}$"), text, None)
-    numbers = pc.replace_substring(text, "−", "-").cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    numbers = plain_numbers(text_array(labels))
+    rest = np.flatnonzero(np.isnan(numbers)).tolist()
+    numbers[rest] = [number_of(labels[position]) for position in rest]
+    return numbers
 
 
 def label_order(labels: Sequence[str]) -> list[int]:

@@ -1,183 +1,73 @@
-"""Working out, from its first lines, how a file of delimited text is laid out."""
+"""What a user can say about a table's file. Flags, keywords and config keys all come from here.
 
-import csv
+`bncli --help` imports this module, so it must stay light.
+"""
+
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, NamedTuple, TypedDict, get_args, get_type_hints
 
-from bncli.errors import InputError, TooLarge
-from bncli.limits import MAX_VARIABLES
-from bncli.progress import note
-from bncli.tables.cells import decimal_mark
-from bncli.tables.header import check_is_header, column_names, note_second_header
-from bncli.tables.records import Record, parse_records, read_lines
+from bncli.errors import InputError
+from bncli.spelling import spelled
 
-_DELIMITERS = ",;\t|"
-_HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_LINES = 1000, 100_000, 12
-_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?\s*')  # Excel's way to name the delimiter
+DEFAULT_NA_VALUES = ("?", "NA", "NaN")
 
 
-@dataclass(frozen=True)
-class Layout:
-    """What the user says about a table. None leaves the matter to bncli."""
-
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    skip_rows: int | None = None
-    header: bool = True
-    na_values: Sequence[str] | None = None
-
-    def __post_init__(self) -> None:
-        if self.delimiter in ("tab", r"\t"):
-            object.__setattr__(self, "delimiter", "\t")
-        if isinstance(self.na_values, str):
-            object.__setattr__(self, "na_values", self.na_values.split(","))
-        if self.delimiter is not None and not re.fullmatch(r'[^\w"\r\n\0]', self.delimiter):
-            raise InputError(f"--delimiter takes one sign, or 'tab', not {self.delimiter!r}")
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal takes '.' or ',', not {self.decimal!r}")
-        if self.skip_rows is not None and not 0 <= self.skip_rows < 2**31:
-            raise InputError(f"--skip-rows takes a number of lines, not {self.skip_rows!r}")
-        try:
-            "a".encode(self.encoding or "utf-8")
-        except (LookupError, ValueError):
-            raise InputError(f"--encoding: there is no encoding {self.encoding!r}") from None
+class Help(NamedTuple):
+    metavar: str
+    text: str
+    default: str = ""
 
 
-@dataclass(frozen=True)
-class Shape:
-    """How a file is laid out. A column that has neither name nor values has the name None."""
+class Layout(TypedDict, total=False):
+    """How a file is to be read. What is absent, or None, is left to bncli."""
 
-    encoding: str
-    delimiter: str
-    decimal: str | None  # None leaves numbers as they are written
-    names: list[str | None]
-    lines_before: int  # the lines above the first row of data
-
-
-def detect(path: Path, layout: Layout) -> Shape:
-    encoding, skipped = layout.encoding or "UTF-8", layout.skip_rows or 0
-    lines = _head(path, encoding, skipped)
-    delimiter = layout.delimiter
-    if lines and (named := _SEPARATOR_LINE.fullmatch(lines[0])):
-        delimiter, lines, skipped = delimiter or named[1], lines[1:], skipped + 1
-    delimiter = delimiter or _choose_delimiter(path, lines)
-    records = _head_records(path, lines, delimiter, skipped)
-    top = filled = _first_filled(path, records)
-    if layout.skip_rows is None:
-        top = _below_titles(path, records, top, layout.header)
-    first, rest = records[top], records[top + 1 :]
-    if first.extent > MAX_VARIABLES:
-        raise TooLarge(
-            f"{path}: there are {first.extent:,} columns; the limit is {MAX_VARIABLES:,}"
-        )
-    names: list[str | None]
-    if layout.header:
-        if layout.skip_rows is None:
-            check_is_header(path, first, rest, records[filled] if filled < top else None)
-        names, body = column_names(path, first, rest), rest
-        note_second_header(path, rest)
-        lines_before = first.line + len(re.findall(r"\r\n?|\n", ",".join(first.cells)))
-    else:
-        names, body = [f"V{i + 1}" for i in range(len(first.cells))], records[top:]
-        lines_before = first.line - 1
-    decimal = layout.decimal
-    if decimal is None and delimiter != ",":
-        decimal = decimal_mark({cell.strip() for record in body for cell in record.cells})
-        if decimal:
-            note(f"{path}: read with decimal commas (--decimal . if they are something else)")
-    return Shape(encoding, delimiter, decimal, names, lines_before)
+    delimiter: Annotated[str | None, Help("CHAR", "Between cells, or 'tab'.", "detected")]
+    decimal: Annotated[str | None, Help(".|,", "The decimal mark.", "detected")]
+    encoding: Annotated[str | None, Help("NAME", "Such as cp1252 or utf-16.", "UTF-8")]
+    skip_rows: Annotated[int | None, Help("N", "Lines above the header.", "detected")]
+    header: Annotated[bool | None, Help("", "The first row is data; columns are V1, V2, ...")]
+    na_values: Annotated[
+        Sequence[str] | None,
+        Help("A,B", "Labels that mean missing, as blanks always do.", ",".join(DEFAULT_NA_VALUES)),
+    ]
 
 
-def _head(path: Path, encoding: str, skipped: int) -> list[str]:
-    lines, characters = [], 0
-    with closing(read_lines(path, encoding)) as source:
-        for line in islice(source, skipped, skipped + _HEAD_LINES):
-            lines.append(line)
-            characters += len(line)
-            if characters > _HEAD_CHARACTERS and len(lines) >= _FEWEST_LINES:
-                break
-    return lines
+def layout_keys() -> Iterator[tuple[str, Any, Help]]:
+    """Each key of `Layout`, with the type of its values and its help."""
+    for key, annotation in get_type_hints(Layout, include_extras=True).items():
+        optional, help_ = get_args(annotation)
+        yield key, get_args(optional)[0], help_
 
 
-def _head_records(path: Path, lines: list[str], delimiter: str, skipped: int) -> list[Record]:
-    records: list[Record] = []
+def checked_layout(given: Layout) -> Layout:
+    """The same layout with one spelling for each value, and without the values that are None."""
+    layout: Any = {key: value for key, value in given.items() if value is not None}
+    if layout.get("delimiter") in ("tab", r"\t"):
+        layout["delimiter"] = "\t"
+    if isinstance(layout.get("na_values"), str):
+        layout["na_values"] = layout["na_values"].split(",")
+    for key, (is_valid, wanted) in _RULES.items():
+        if key in layout and not is_valid(layout[key]):
+            raise InputError(f"{spelled(key)} takes {wanted}, not {layout[key]!r}")
+    return layout
+
+
+def _is_encoding(name: Any) -> bool:
     try:
-        records.extend(parse_records(lines, delimiter, skipped))
-    except csv.Error as error:
-        # Further down, the head may just end inside a quoted cell: the reader will judge that.
-        if not any(record.extent for record in records):
-            raise InputError(f"{path}, {error}") from None
-    return records
+        "a".encode(name or "utf-8")
+    except (LookupError, ValueError, TypeError):
+        return False
+    return True
 
 
-def _usual_width(records: Iterable[Record]) -> tuple[int, int]:
-    """The commonest number of cells above one, and how many records have it."""
-    widths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
-    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
+def _is_count(value: Any) -> bool:
+    return hasattr(value, "__index__") and 0 <= value < 2**31
 
 
-def _choose_delimiter(path: Path, lines: list[str]) -> str:
-    """The delimiter that cuts the most records into equally many cells."""
-    text = "".join(lines)
-    votes = {}
-    for delimiter in filter(text.__contains__, _DELIMITERS):
-        records: list[Record] = []
-        with suppress(csv.Error):
-            records.extend(r for r in parse_records(lines, delimiter) if r.extent or r.cells[1:])
-        _, agreeing = _usual_width(records)
-        if agreeing and (2 * agreeing >= len(records) or len(records[0].cells) > 1):
-            votes[delimiter] = agreeing
-    best = [delimiter for delimiter in votes if votes[delimiter] == max(votes.values())]
-    if len(best) > 1 and "," in best and not re.search(r"(?<!\d),|,(?!\d)", text):
-        best.remove(",")  # all of them are decimal commas
-    if len(best) > 1:
-        raise InputError(
-            f"{path}: both {best[0]!r} and {best[1]!r} could separate the columns; "
-            "say which with --delimiter"
-        )
-    if not best and _is_spaced(lines):
-        note(f"{path}: read as one column (--delimiter ' ' if spaces separate the columns)")
-    return best[0] if best else ","
-
-
-def _is_spaced(lines: list[str]) -> bool:
-    words = {len(line.split()) for line in lines} - {0}
-    return len(words) == 1 and words != {1}
-
-
-def _first_filled(path: Path, records: list[Record]) -> int:
-    for position, record in enumerate(records):
-        if record.extent:
-            return position
-    raise InputError(f"{path}: there is no table in this file")
-
-
-def _below_titles(path: Path, records: list[Record], top: int, header: bool) -> int:
-    """The position of the first record that is wide enough to belong to the table."""
-    usual, _ = _usual_width(records)
-    width = max((r.extent for r in records if len(r.cells) == usual), default=0)
-    wide = next((i for i in range(top, len(records)) if records[i].extent >= width), top)
-    last_blank = max((i for i in range(wide) if not records[i].extent), default=-1)
-
-    def is_title(position: int) -> bool:
-        record = records[position]
-        if not header:  # a short row with all its separators is data with blanks
-            return len(record.cells) <= 1 < width
-        set_apart = position < last_blank and (len(record.cells) < usual or last_blank == wide - 1)
-        comment = "".join(record.cells[:1]).startswith("#") and len(record.cells) != usual
-        return 2 * record.extent <= width or set_apart or comment
-
-    start = next((i for i in range(top, len(records)) if not is_title(i)), top)
-    if start > top:
-        title = " ".join(records[top].cells).strip()[:40]
-        note(
-            f"{path}: the table starts at line {records[start].line}, below {title!r} "
-            "(--skip-rows says otherwise)"
-        )
-    return start
+_RULES = {
+    "delimiter": (lambda sign: re.fullmatch(r'[^\w"\r\n\0]', str(sign)), "one sign, or 'tab'"),
+    "decimal": (lambda mark: mark in (".", ","), "'.' or ','"),
+    "encoding": (_is_encoding, "the name of a text encoding"),
+    "skip_rows": (_is_count, "a number of lines"),
+}

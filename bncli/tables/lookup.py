@@ -18,6 +18,17 @@ _UNKNOWN = -2
 _NO_ROWS = np.zeros(0, np.intp)
 
 
+def is_blank(value: Any) -> bool:
+    """Whether a value is None or NaN, or one of pandas' ways to say so."""
+    if isinstance(value, str | int | float):
+        return bool(value != value)
+    if value is None:
+        return True
+    import pandas as pd
+
+    return pd.isna(value) is True
+
+
 class Lookup:
     """Takes labels, and raw numbers for a binned variable. A value is never a position."""
 
@@ -49,13 +60,21 @@ class Lookup:
 
     def codes(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
         """The code of each row, and the rows whose value is no state, which are left missing."""
-        if tuple(column.values) == self.variable.states:
+        column = self._suited(column)
+        if column.numbers is None and tuple(column.values) == self.variable.states:
             return column.codes, _NO_ROWS
         per_value = self._codes_of_values(column)
         codes = column.spread(per_value, MISSING, CODE)
         unknown = np.flatnonzero(codes == _UNKNOWN) if _UNKNOWN in per_value else _NO_ROWS
         codes[unknown] = MISSING
+        if column.numbers is not None:
+            bins = np.searchsorted(self.variable.edges or (), column.numbers)
+            np.copyto(codes, bins, where=~np.isnan(column.numbers))
         return codes, unknown
+
+    def _suited(self, column: Column) -> Column:
+        """Only bins can take numbers as they are."""
+        return column.readable().as_labels() if self.variable.edges is None else column.readable()
 
     def _codes_of_values(self, column: Column) -> np.ndarray:
         if self.variable.edges is None:
@@ -69,6 +88,7 @@ class Lookup:
     def known_codes(self, column: Column, rows_before: int = 0, remedy: str = "") -> np.ndarray:
         codes, unknown = self.codes(column)
         if len(unknown):
+            column = self._suited(column)
             cause = self.complaint(column.values[column.codes[unknown[0]]])
             row = rows_before + unknown[0] + 1
             raise InputError(f"row {row}, column {column.name!r}: {cause}{remedy}")

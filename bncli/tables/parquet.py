@@ -3,26 +3,30 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bncli.errors import InputError, TooLarge
 from bncli.limits import MAX_ROWS, MAX_VARIABLES
-from bncli.model.dataset import MISSING
 from bncli.model.variable import first_repeated
-from bncli.tables.column import Column, code_type
-from bncli.tables.labels import label_of
+from bncli.tables.arrow import codes_of
+from bncli.tables.layout import Layout
+from bncli.tables.source import Cells, Source
 
 _BATCH_CELLS = 2_000_000
 
 
-def read_parquet(path: Path) -> Iterator[list[Column]]:
-    """At least one batch, perhaps of no rows. Values are text."""
+def open_parquet(path: Path, layout: Layout) -> Source:
+    return Source(_batches(path), layout.get("decimal"))
+
+
+def _batches(path: Path) -> Iterator[list[Cells]]:
     try:
         with pq.ParquetFile(path, pre_buffer=False) as file:
             names = _names(path, file)
             if not file.metadata.num_rows:
-                yield [_column(name, pa.array([], pa.string())) for name in names]
+                yield [Cells(name, [], np.zeros(0, np.int8)) for name in names]
             for batch in file.iter_batches(_BATCH_CELLS // len(names), columns=names):
                 yield [_column(name, batch[name]) for name in names]
     except InputError:
@@ -51,14 +55,10 @@ def _names(path: Path, file: pq.ParquetFile) -> list[str]:
     return names
 
 
-def _column(name: str, array: pa.Array) -> Column:
+def _column(name: str, array: pa.Array) -> Cells:
+    if pa.types.is_dictionary(array.type):  # it may list values that no row holds
+        array = array.dictionary_decode()
     array = array.dictionary_encode()
-    distinct = array.dictionary
-    floating = pa.types.is_floating(distinct.type)
-    values = distinct.to_numpy(zero_copy_only=False) if floating else distinct.to_pylist()
-    labels = ["" if value is None or value != value else label_of(value) for value in values]
-    codes = array.indices.cast(pa.int32()).fill_null(MISSING).to_numpy()
-    column = Column(name, labels, codes.astype(code_type(len(labels))))
-    # A stored dictionary may list values that no row holds, which text could not.
-    used = zip(labels, column.counts(), strict=True)
-    return column.relabel([label if count else None for label, count in used])
+    array.validate(full=True)  # text that is not UTF-8 must be found while the file is open
+    values = array.dictionary
+    return Cells(name, values, codes_of(array))

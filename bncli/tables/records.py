@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from bncli.errors import InputError, TooLarge
 from bncli.limits import MAX_LINE_LENGTH
+from bncli.spelling import spelled
 
 GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # bytes that do not decode arrive as surrogates
@@ -31,6 +32,10 @@ class Record(NamedTuple):
 
 def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".pq")
 
 
 def is_utf8(encoding: str) -> bool:
@@ -55,7 +60,8 @@ def read_lines(path: Path, encoding: str) -> Generator[str, None, None]:
     except UnicodeError:
         raise InputError(
             f"{path}, line {number}: this is not {encoding} text; name the file's encoding, as in "
-            "--encoding cp1252 or --encoding utf-16, or save it as CSV in UTF-8"
+            f"{spelled('encoding', 'cp1252')} or {spelled('encoding', 'utf-16')}, "
+            "or save it as CSV in UTF-8"
         ) from None
     except GZIP_ERRORS as error:
         raise InputError(f"{path}: this is not a whole gzip file ({error})") from None

@@ -2,8 +2,8 @@
 
 import math
 import re
-import shlex
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -12,12 +12,13 @@ from bncli.errors import InputError, listing
 from bncli.limits import MAX_STATES
 from bncli.model.variable import Variable
 from bncli.progress import note
-from bncli.tables.bins import bin_labels, quantile_edges
-from bncli.tables.column import Column
+from bncli.spelling import spelled, spelled_together, style
+from bncli.tables.bins import Binning, bin_labels
+from bncli.tables.column import MANY_VALUES, Column
 from bncli.tables.labels import number_of, numbers_of
 
-MANY_VALUES = 32  # days of the month are still states
 _ID_SHARE = 0.9  # an ID has at least this many distinct values per filled cell
+_CLOSE_SHARE = 0.7  # of the steps between nearly consecutive numbers, so many are 1 or 2
 _MOST_EXPLAINED = 5
 
 _TIME = re.compile(r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,4}([T ,].*)?|\d\d?:\d\d:\d\d.*")
@@ -25,52 +26,89 @@ _GROUPED_NUMBER = re.compile(r"[-+−]?\d+([., \xa0\u202f]\d+)*")
 _STARTS_AS_NUMBER = re.compile(r"[-+−($€£ ]*[.,]?\d.*")
 
 
+@dataclass
 class Unsuitable(Exception):
-    """A column that cannot be a variable as it stands. `binnable` if --bins would mend that."""
+    """A column that cannot be a variable as it stands, and what besides leaving it out helps."""
 
-    def __init__(self, name: str, reason: str, binnable: bool = False) -> None:
-        self.name, self.reason, self.binnable = name, reason, binnable
+    name: str
+    reason: str
+    declarable: bool
+    binnable: bool = False
 
 
-def choose_states(column: Column, bins: int | None, weights: np.ndarray | None) -> Variable:
-    """The variable for a column of distinct labels. `weights` count the rows towards bin edges."""
-    labels = column.values
-    if len(labels) <= min(MANY_VALUES, bins or MANY_VALUES):
-        return _as_labelled(column)
-    counts = column.counts()
-    used = list(compress(labels, counts.tolist()))
-    many = len(used) > MANY_VALUES
-    unique = many and len(used) >= _ID_SHARE * counts.sum()
-    numbers = numbers_of(labels)
-    seen = numbers[(counts > 0) & ~np.isnan(numbers)]
-    whole = bool((seen % 1 == 0).all())
-    if many and _mostly(_TIME, used):
-        raise Unsuitable(column.name, f"holds timestamps, such as {used[0]!r}")
-    if 2 * len(seen) >= len(used) or (many and _mostly(_GROUPED_NUMBER, used)):
-        if bins and (many or (not whole and len(seen) > bins)):
-            if unique and whole and len(seen) == len(used):
-                note(
-                    f"{column.name!r} looks like an ID; {ignore_flags([column.name])} leaves it out"
-                )
-            return _binned(column, numbers, bins, weights)
-        if many and not (unique and whole and len(seen) == len(used)):
-            raise Unsuitable(column.name, f"holds {len(used):,} different numbers", binnable=True)
-    if unique:
-        reason = f"looks like an ID, with {len(used):,} different values in {counts.sum():,} rows"
-        raise Unsuitable(column.name, reason)
-    if len(labels) > MAX_STATES:
-        raise Unsuitable(column.name, f"has {len(labels):,} labels; the limit is {MAX_STATES:,}")
-    if many and _mostly(_STARTS_AS_NUMBER, used):
-        note(
-            f"{column.name!r} has {len(used):,} states, since labels such as {used[-1]!r} "
-            "are not plain numbers and cannot be binned"
+class _Census:
+    """What the filled cells of a column hold."""
+
+    def __init__(self, column: Column) -> None:
+        counts, spelt = column.counts(), numbers_of(column.values)
+        unspelt = column.distinct_numbers()
+        self.labels = list(compress(column.values, counts.tolist()))
+        self.numbers = np.append(unspelt, spelt[(counts > 0) & ~np.isnan(spelt)])
+        self.distinct = len(self.labels) + len(unspelt)
+        self.filled = int(column.filled().sum())
+        self.many = self.distinct > MANY_VALUES
+        self.whole = bool((self.numbers == np.floor(self.numbers)).all())
+        self.unique = self.many and self.distinct >= _ID_SHARE * self.filled
+        self.timestamps = self.mostly(_TIME)
+        self.numeric = not self.timestamps and (
+            2 * len(self.numbers) >= self.distinct or self.mostly(_GROUPED_NUMBER)
         )
-    return _as_labelled(column)
+
+    def mostly(self, pattern: re.Pattern[str]) -> bool:
+        """Whether the values are many, and most of them are labels of this form."""
+        if not self.many or 2 * len(self.labels) <= self.distinct:
+            return False
+        sample = self.labels[:: 1 + len(self.labels) // 200]
+        return 2 * sum(pattern.fullmatch(label) is not None for label in sample) > len(sample)
+
+    @property
+    def is_id(self) -> bool:
+        """All different, and either text or nearly consecutive."""
+        if not (self.unique and self.numeric):
+            return self.unique
+        if not self.whole or len(self.numbers) < self.distinct:
+            return False
+        return bool((np.diff(np.sort(self.numbers)) <= 2).mean() >= _CLOSE_SHARE)
 
 
-def _mostly(pattern: re.Pattern[str], labels: Sequence[str]) -> bool:
-    sample = labels[:: 1 + len(labels) // 200]
-    return 2 * sum(pattern.fullmatch(label) is not None for label in sample) > len(sample)
+def choose_states(column: Column, binning: Binning | None, weights: np.ndarray | None) -> Variable:
+    """The variable for a column of distinct labels. `weights` count the rows towards bin edges."""
+    if column.unreadable:
+        raise Unsuitable(column.name, f"holds {column.unreadable}, not labels", declarable=False)
+    few = min(MANY_VALUES, binning.bins) if binning else MANY_VALUES
+    if column.numbers is None and len(column.values) <= few:
+        return _as_labelled(column)
+    census = _Census(column)
+    fractions = binning and not census.whole and len(census.numbers) > binning.bins
+    if binning and census.numeric and (census.many or fractions):
+        if census.is_id:
+            hint = spelled("ignore", [column.name])
+            note(f"{column.name!r} looks like an ID; {hint} leaves it out")
+        return _binned(column.as_numbers(), binning, weights)
+    if (problem := _problem(column, census)) is not None:
+        raise problem
+    if census.mostly(_STARTS_AS_NUMBER):
+        note(
+            f"{column.name!r} has {census.distinct:,} states, since labels such as "
+            f"{census.labels[-1]!r} are not plain numbers and cannot be binned"
+        )
+    return _as_labelled(column.as_labels())
+
+
+def _problem(column: Column, census: _Census) -> Unsuitable | None:
+    name, count = column.name, census.distinct
+    states = max(count, len(column.values))
+    declarable = states <= MAX_STATES
+    if census.timestamps:
+        return Unsuitable(name, f"holds timestamps, such as {census.labels[0]!r}", declarable)
+    if census.is_id:
+        reason = f"looks like an ID, with {count:,} different values in {census.filled:,} rows"
+        return Unsuitable(name, reason, declarable)
+    if census.numeric and census.many:
+        return Unsuitable(name, f"holds {count:,} different numbers", declarable, binnable=True)
+    if not declarable:
+        return Unsuitable(name, f"has {states:,} labels; the limit is {MAX_STATES:,}", False)
+    return None
 
 
 def _as_labelled(column: Column) -> Variable:
@@ -83,20 +121,19 @@ def _as_labelled(column: Column) -> Variable:
                 f"column {column.name!r}: {column.values[first]!r} (row {column.first_row(first)}) "
                 f"and {label!r} (row {column.first_row(position)}) differ only in case or "
                 "spelling, and stay separate states; correct the data if they are one, or "
-                "declare both with --states"
+                f"declare both with {spelled('states')}"
             )
             break
     return Variable(column.name, tuple(column.values))
 
 
-def _binned(column: Column, numbers: np.ndarray, bins: int, weights: np.ndarray | None) -> Variable:
-    is_word = np.isnan(numbers)
-    words = [column.values[position] for position in np.flatnonzero(is_word)]
-    for word in filter(_STARTS_AS_NUMBER.match, words):
+def _binned(column: Column, binning: Binning, weights: np.ndarray | None) -> Variable:
+    assert column.numbers is not None
+    for word in filter(_STARTS_AS_NUMBER.match, column.values):
         row = column.first_row(column.values.index(word))
         raise InputError(f"row {row}, column {column.name!r}: {not_a_number(word)}")
-    edges = quantile_edges(numbers[~is_word], column.counts(weights)[~is_word], bins)
-    return Variable(column.name, (*bin_labels(edges), *words), edges)
+    edges = binning.edges(column.name, column.numbers, weights)
+    return Variable(column.name, (*bin_labels(edges), *column.values), edges)
 
 
 def not_a_number(label: str) -> str:
@@ -104,17 +141,16 @@ def not_a_number(label: str) -> str:
     if _GROUPED_NUMBER.fullmatch(label):
         return (
             f"{label!r} is not a plain number; say which mark is the decimal one, "
-            "with --decimal , or --decimal ."
+            f"with {spelled('decimal', ',')} or {spelled('decimal', '.')}"
         )
-    return f"{label!r} is not a plain number; correct it, or call it missing with --na-values"
+    return (
+        f"{label!r} is not a plain number; correct it, "
+        f"or call it missing with {spelled('na_values')}"
+    )
 
 
-def ignore_flags(names: Sequence[str]) -> str:
-    return " ".join(f"--ignore {shlex.quote(name)}" for name in names)
-
-
-def refusal(problems: Sequence[Unsuitable]) -> InputError:
-    """One message for all unsuitable columns, which ends with the flags that settle them."""
+def refusal(problems: Sequence[Unsuitable], ignored: Sequence[str]) -> InputError:
+    """One message for all unsuitable columns, which ends with the options that settle them."""
     numeric = [problem for problem in problems if problem.binnable]
     others = [problem for problem in problems if not problem.binnable]
     causes = [f"column {p.name!r} {p.reason}" for p in others[:_MOST_EXPLAINED]]
@@ -125,8 +161,12 @@ def refusal(problems: Sequence[Unsuitable]) -> InputError:
     elif numeric:
         names = listing(problem.name for problem in numeric)
         causes.append(f"columns {names} each hold more than {MANY_VALUES} different numbers")
-    flags = f"{ignore_flags([p.name for p in others])} {'--bins 5' if numeric else ''}".strip()
+    kept = [] if style() == "command" else ignored  # flags add up, but a list is given anew
+    options: dict[str, object] = {"ignore": [*kept, *(p.name for p in others)]} if others else {}
+    hint = spelled_together(options | ({"bins": 5} if numeric else {}))
+    if not all(problem.declarable for problem in problems):
+        return InputError(f"{'; '.join(causes)}. To go on, add: {hint}")
     return InputError(
-        f"{'; '.join(causes)}. If such values really are states, declare them with --states. "
-        f"Otherwise add: {flags}"
+        f"{'; '.join(causes)}. If such values really are states, declare them with "
+        f"{spelled('states')}. Otherwise add: {hint}"
     )

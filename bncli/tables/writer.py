@@ -14,15 +14,16 @@ import pyarrow.compute as pc
 
 from bncli.files import PathLike, replacing
 from bncli.tables.cells import guard
-from bncli.tables.column import column_of, names_of
-from bncli.tables.records import is_gzipped
+from bncli.tables.frames import column_of, names_of
+from bncli.tables.records import is_gzipped, is_parquet
 
 _SLICE_CELLS = 1_000_000
 _NEEDS_QUOTES = re.compile(r'[,;|\t"\r\n]')  # any delimiter that a reader might try
 
 
-def is_parquet(path: Path) -> bool:
-    return path.suffix.lower() in (".parquet", ".pq")
+def write_table(frame: pd.DataFrame, path: PathLike | None) -> None:
+    """Write in the format that the extension names, or as CSV to standard output."""
+    write_batches([frame], path)
 
 
 def write_batches(frames: Iterable[pd.DataFrame], path: PathLike | None) -> None:
@@ -71,7 +72,7 @@ def _cells(name: str, series: pd.Series, as_text: bool = True) -> pa.Array:
     """Numbers as they are, and anything else as labels: ready for a text file if `as_text`."""
     if series.dtype.kind in "iuf":
         return pa.array(series, from_pandas=True)
-    column = column_of(name, series.array)
+    column = column_of(name, series.array).readable()
     labels = list(map(_cell, column.labels())) if as_text else column.labels()
     indices = pa.array(column.codes.astype(np.int32), mask=column.codes < 0)
     return pa.DictionaryArray.from_arrays(indices, pa.array(labels, pa.string()))

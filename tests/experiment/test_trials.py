@@ -2,7 +2,7 @@ import numpy as np
 
 from bncli.experiment.config import load_config
 from bncli.experiment.trials import rotated_fold, trials_of
-from bncli.tables.encoding import decode
+from bncli.tables.frames import decode
 from tests.experiment.helpers import ASIA, write_config
 
 

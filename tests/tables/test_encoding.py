@@ -6,8 +6,13 @@ from hypothesis import strategies as st
 
 from bncli import InputError, Variable
 from bncli.tables.bins import quantile_edges
-from bncli.tables.encoding import code_of, decode, encode, encode_cases
+from bncli.tables.cases import encode_cases
+from bncli.tables.encoding import encode
+from bncli.tables.frames import decode
 from bncli.tables.labels import label_order, number_of, numbers_of
+from bncli.tables.lookup import Lookup
+
+pytestmark = pytest.mark.usefixtures("flags")
 
 
 def one(values, **options):
@@ -79,7 +84,7 @@ def test_bins_come_from_the_fitted_rows_and_words_from_all():
     assert variable.states == ("(-inf, 9.5]", "(9.5, 19.5]", "(19.5, 29.5]", "(29.5, inf)", "Bad")
     assert np.bincount(codes).tolist() == [10, 10, 10, 71, 1]
     asked = [-1e9, "9.5", 9.51, "1e9", "Bad", "(9.5, 19.5]"]
-    assert [code_of(variable, value) for value in asked] == [0, 0, 1, 3, 4, 1]
+    assert [Lookup(variable).code(value) for value in asked] == [0, 0, 1, 3, 4, 1]
 
 
 def test_tied_cuts_merge():
@@ -153,5 +158,4 @@ def test_an_unknown_label_is_refused_or_counted(caplog):
 
 @pytest.mark.parametrize("value", [0, 1, "1", "", None])
 def test_a_value_is_never_taken_as_a_position(value):
-    with pytest.raises(InputError, match="not a state of 'colour'"):
-        code_of(VARIABLES[0], value)
+    assert Lookup(VARIABLES[0]).code(value) < 0

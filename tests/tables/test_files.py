@@ -10,11 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bncli import InputError, TooLarge, Variable
-from bncli.tables import delimited, parquet, records
+from bncli.tables import delimited, parquet, records, source
 from bncli.tables import files as tables
 from bncli.tables.cells import guard, unguard
 from bncli.tables.encoding import encode
-from bncli.tables.files import Layout, read_batches, read_table, write_table
+from bncli.tables.frames import frame_of
+from bncli.tables.layout import checked_layout
+from bncli.tables.writer import write_table
+
+pytestmark = pytest.mark.usefixtures("flags")
 
 HEADER = ["town", "dose", "ill"]
 ROWS = [
@@ -23,6 +27,16 @@ ROWS = [
     ["6'3\"", "-2", "no"],
     [None, "0.125", "no"],
 ]
+
+
+def read_table(path, layout=None, variables=()):
+    table = tables.read_table(path, layout, variables, as_text=lambda name: True)
+    return frame_of(table.columns.values())
+
+
+def read_batches(path, variables):
+    batches = tables.read_batches(path, {}, variables, lambda name: True)
+    return [frame_of(batch.columns.values()) for batch in batches]
 
 
 def cells(frame):
@@ -39,7 +53,7 @@ def saved(rows=(HEADER, *ROWS), lineterminator="\n", **dialect):
 def read(tmp_path):
     def call(content, name="t.csv", variables=(), **layout):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, Layout(**layout), variables)
+        return read_table(tmp_path / name, layout, variables)
 
     return call
 
@@ -196,10 +210,10 @@ def test_parquet_columns_of_any_plain_type(tmp_path):
 
 def test_batches_keep_blank_rows_and_the_text_of_other_columns(tmp_path):
     (tmp_path / "t.csv").write_text("a;id\n1,5;NA\n;\n?;2,5\n")
-    (batch,) = read_batches(tmp_path / "t.csv", Layout(), [Variable("a", ("x",))])
+    (batch,) = read_batches(tmp_path / "t.csv", [Variable("a", ("x",))])
     assert cells(batch) == [["1.5", "NA"], [None, None], [None, "2,5"]]
     (tmp_path / "t.csv").write_text("a\nx\n\ny\n\n")
-    (batch,) = read_batches(tmp_path / "t.csv", Layout(), [])
+    (batch,) = read_batches(tmp_path / "t.csv", [])
     assert cells(batch) == [["x"], [None], ["y"]]
 
 
@@ -213,8 +227,8 @@ def test_blocks_of_any_size_give_the_rows_that_were_written(tmp_path_factory, ro
     path.write_text(saved([HEADER, *rows]))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "_BLOCK_BYTES", block)
-        patch.setattr(delimited, "_BATCH_CELLS", 9)
-        frame = read_table(path, Layout(delimiter=",", skip_rows=0))
+        patch.setattr(source, "BATCH_CELLS", 9)
+        frame = read_table(path, {"delimiter": ",", "skip_rows": 0})
     expected = [[cell.strip() or None for cell in row] for row in rows]
     assert cells(frame) == [row for row in expected if any(row)]
 
@@ -257,7 +271,7 @@ def test_paths_and_options_that_cannot_work(read, tmp_path):
         read(CLEAN, "t.xlsx")
     for bad in ({"delimiter": "ab"}, {"decimal": "x"}, {"encoding": "hex"}, {"skip_rows": -1}):
         with pytest.raises(InputError, match="--"):
-            Layout(**bad)
+            checked_layout(bad)
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.parquet"])

@@ -1,0 +1,65 @@
+"""A table in memory, whether it came from a file or from a DataFrame."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from bncli.errors import InputError, listing, located
+from bncli.model.variable import Variable
+from bncli.tables.column import Column, joined
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Says, by a column's name, whether its numbers must keep their spelling.
+AsText = Callable[[str], bool]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: Mapping[str, Column]
+    rows: int
+    place: str = ""  # the file's path, for messages
+    left_out: Sequence[str] = ()  # names that the source has, but that are not among `columns`
+    declared: Mapping[str, Variable] = field(default_factory=dict)  # by the file itself
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.columns, *self.left_out]
+
+
+def text_for(variables: Iterable[Variable]) -> AsText:
+    """Given states are matched by their text, but bins by value."""
+    return {variable.name for variable in variables if variable.edges is None}.__contains__
+
+
+def as_table(data: "Table | pd.DataFrame", wanted: Callable[[str], bool], as_text: AsText) -> Table:
+    """A table as it is, or the `wanted` columns of a DataFrame."""
+    if isinstance(data, Table):
+        return data
+    from bncli.tables.frames import table_of  # loads pandas
+
+    return table_of(data, wanted, as_text)
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """The rows of each table in turn. The first has the columns, which are matched by name."""
+    first, *others = tables
+    for table in others:
+        if absent := [name for name in first.columns if name not in table.columns]:
+            with located(table.place):
+                raise InputError(f"the test data lack the columns {listing(absent)}")
+    if not others:
+        return first
+    columns = {name: _common([table.columns[name] for table in tables]) for name in first.columns}
+    place = f"{first.place or 'the data'}, with the test rows after its {first.rows:,}"
+    return replace(first, columns=columns, rows=sum(table.rows for table in tables), place=place)
+
+
+def _common(parts: list[Column]) -> Column:
+    column = joined(parts)
+    if column.categorical and all(len(part.values) == len(column.values) for part in parts):
+        return column  # the same categories everywhere keep their order
+    if column.numbers is not None:
+        column = column.as_numbers()
+    return column.without_unused().in_order()
