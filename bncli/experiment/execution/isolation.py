@@ -4,6 +4,7 @@ Threads of the local executor and of a Dask worker both call `run_isolated`. Pro
 between tasks, because starting one costs more than most runs.
 """
 
+import itertools
 import os
 import pickle
 import subprocess
@@ -23,6 +24,7 @@ from bncli.progress import note
 Outcome = dict[str, Any]
 
 _WATCH_SECONDS = 0.02
+_LOOKS_PER_LISTING = 10  # finding children means reading every process of the machine
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,17 @@ class _Worker:
                 return kind, content
             note(content)
 
+    def processes(self) -> list[psutil.Process]:
+        """With its descendants: in a Windows venv, the process that we start is only a launcher."""
+        try:
+            return [self.process, *self.process.children(recursive=True)]
+        except psutil.NoSuchProcess:
+            return []
+
     def kill(self) -> None:
-        with suppress(psutil.NoSuchProcess):
-            self.process.kill()
+        for process in self.processes():
+            with suppress(psutil.Error):
+                process.kill()
 
     def close(self) -> None:
         self.kill()
@@ -86,26 +96,28 @@ class _Worker:
 
 
 class _Watch:
-    """Measures a worker's time and resident memory, and kills it past a limit."""
+    """Measures a worker's time, and its and its children's memory, and kills it past a limit."""
 
     def __init__(self, worker: _Worker, limits: dict[str, float]) -> None:
         self._worker, self._limits = worker, limits
         self._started, self._used = time.monotonic(), {"seconds": 0.0, "memory": 0}
+        self._processes = worker.processes()
         self._finished = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
 
     def _watch(self) -> None:
+        looks = itertools.count(1)
         while not self._finished.wait(_WATCH_SECONDS):
+            if next(looks) % _LOOKS_PER_LISTING == 0:
+                self._processes = self._worker.processes()
             if self._look():
                 self._worker.kill()
                 return
 
     def _look(self) -> str | None:
         self._used["seconds"] = time.monotonic() - self._started
-        with suppress(psutil.NoSuchProcess):
-            resident = self._worker.process.memory_info().rss
-            self._used["memory"] = max(self._used["memory"], resident)
+        self._used["memory"] = max(self._used["memory"], sum(map(_resident, self._processes)))
         return exceeded(self._used, self._limits)
 
     def finish(self, outcome: Outcome) -> Outcome:
@@ -119,6 +131,13 @@ class _Watch:
             "memory": ("failed", f"past the memory limit of {limit / 1e6:,.0f} MB"),
         }[name]
         return {"status": status, "note": text, "exceeded": [name, limit]}
+
+
+def _resident(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.Error:  # it has ended
+        return 0
 
 
 def _death(code: int) -> str:

@@ -63,16 +63,17 @@ class Runner:
     def _collect(self) -> None:
         for future in wait(self._running, return_when=FIRST_COMPLETED).done:
             key = self._running.pop(future)
-            outcome = _outcome(future) | {"alone": self._pool.in_flight == 1}
+            outcome = _outcome(future, self._pool.mismatch) | {"alone": self._pool.in_flight == 1}
             self._store.put(key, outcome)
             for number, job in self._waiting.pop(key):
                 self._advance(number, job, outcome)
 
 
-def _outcome(future: Future[Outcome]) -> Outcome:
+def _outcome(future: Future[Outcome], mismatch: str) -> Outcome:
     try:
         return future.result()
     except CancelledError:
-        raise InputError("the scheduler is gone; run this again to do what is missing") from None
+        gone = "the scheduler is gone; run this again to do what is missing"
+        raise InputError(f"the runs were dropped: {mismatch}" if mismatch else gone) from None
     except Exception as error:  # such as Dask giving up on a task whose workers keep dying
         return {"status": "failed", "note": f"{type(error).__name__}: {error}"}

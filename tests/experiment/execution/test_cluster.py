@@ -4,6 +4,8 @@ import json
 import platform
 import subprocess
 import sys
+from concurrent.futures import Future
+from unittest.mock import MagicMock
 
 import pytest
 from pandas.testing import assert_frame_equal
@@ -63,3 +65,33 @@ def test_a_scheduler_needs_the_extra_and_excludes_jobs(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "pip install 'dask[distributed]'" in cli("bench", "asia", "--scheduler", "unused").err
     assert "not both" in cli("bench", "asia", "--scheduler", "unused", "--jobs", 2).err
+
+
+def cancelled(*_):
+    future = Future()
+    future.cancel()
+    future.set_running_or_notify_cancel()
+    return future
+
+
+def test_an_older_client_is_told_the_versions(cli, monkeypatch):
+    """A scheduler that cannot read an older client's request hangs up, which cancels its tasks."""
+    distributed = pytest.importorskip("distributed")
+    has = lambda version: {"packages": {"distributed": version}}  # noqa: E731
+    workers = {"a": has("2026.2.0"), "b": has("2026.1.0"), "c": has("2026.1.0")}
+    client = MagicMock(status="closed")
+    client.__enter__.return_value = client
+    client.nthreads.return_value = {"a": 1}
+    client.get_executor().submit.side_effect = cancelled
+    monkeypatch.setattr(distributed, "Client", lambda *_, **__: client)
+
+    def last_line(ours, workers):
+        versions = {"client": has(ours), "scheduler": has("2026.2.0"), "workers": workers}
+        client.get_versions.return_value = versions
+        return cli("bench", "asia", "--scheduler", "tcp://127.0.0.1:1").err.splitlines()[-1]
+
+    assert last_line("2025.1.0", workers) == (
+        "Error: the runs were dropped: the scheduler has Dask 2026.2.0, but this client has "
+        "2025.1.0 and a worker has 2026.1.0; to match it: pip install 'dask[distributed]==2026.2.0'"
+    )
+    assert "the scheduler is gone" in last_line("2026.2.0", {})

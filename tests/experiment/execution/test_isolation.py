@@ -3,6 +3,8 @@
 import os
 import pickle
 import signal
+import subprocess
+import sys
 import time
 from functools import partial
 
@@ -53,6 +55,27 @@ def test_a_task_past_its_memory_is_killed(run):
     outcome = run(hoard, memory=300e6)
     assert (outcome["status"], outcome["note"]) == ("failed", "past the memory limit of 300 MB")
     assert run(int, memory=300e6)["result"] == 0
+
+
+HOARD = "import time; held = b'x' * 400_000_000; time.sleep(600)"
+
+
+def test_a_child_counts_towards_the_memory(run):
+    outcome = run(partial(subprocess.call, [sys.executable, "-c", HOARD]), memory=300e6, seconds=60)
+    assert outcome["note"] == "past the memory limit of 300 MB"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the stand-in for a launcher is a shell script")
+def test_a_worker_behind_a_launcher_is_measured_and_killed(run, tmp_path, monkeypatch):
+    launcher = tmp_path / "python"
+    launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit\n')
+    launcher.chmod(0o755)
+    run(partial(os._exit, 0))  # so that the next task starts a worker
+    monkeypatch.setattr(sys, "executable", str(launcher))
+    worker = psutil.Process(run(os.getpid)["result"])
+    assert worker.ppid() != os.getpid()
+    assert run(hoard, memory=300e6, seconds=60)["note"] == "past the memory limit of 300 MB"
+    wait_for(lambda: ended(worker))
 
 
 def test_the_warm_up_does_not_count_against_the_time(run):
