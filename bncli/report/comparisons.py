@@ -85,11 +85,13 @@ def _against(study: Study, run: Run, score: str) -> tuple[Estimate | None, Estim
     found = {r: rival for r, rival in rivals.items() if rival}
     sizes = [rival.value(m.BEST_TREE, r) for r, rival in found.items()]
     gains = [run.value(m.TEST_LL, r) - rival.value(m.TEST_LL, r) for r, rival in found.items()]
-    return mean_of(sizes), mean_of(gains)
+    return mean_of(sizes, m.BEST_TREE.bounds), mean_of(gains)
 
 
 def budget_table(studies: Sequence[Study]) -> Table:
-    columns = [EXPERIMENT, Measure("max_size", "Budget", decimals=0), m.BEST_TREE, m.TEST_LL]
+    columns = [EXPERIMENT, Measure("method", "Method"), Measure("max_size", "Budget", decimals=0)]
+    columns += [m.BEST_TREE, m.TEST_LL]
+    both = any(study.best_fits for study in studies)
     for score in SWEPT_SCORES:
         columns += [
             Measure(f"{score}_jt_size", f"{score.upper()}'s tree", decimals=0),
@@ -97,14 +99,15 @@ def budget_table(studies: Sequence[Study]) -> Table:
         ]
     rows = []
     for study in studies:
-        for run in study.budgeted:
-            cells: list[Cell] = [study.title, run.setting.max_size]
+        for run in [*study.budgeted, *study.best_fits]:
+            method = "best fit" if run.setting.best_fit else "budget search" if both else ""
+            cells: list[Cell] = [study.title, method, run.setting.max_size]
             cells += [run.mean(m.BEST_TREE), run.mean(m.TEST_LL)]
             cells += [cell for score in SWEPT_SCORES for cell in _against(study, run, score)]
             rows.append(TableRow([*cells, run.trouble]))
     caption = (
         "In each replicate the rival is the greedy network, of any λ, that fits the test cases "
-        "best among those within the budget. A gain is the budget search's test log-likelihood "
+        "best among those within the budget. A gain is the row's test log-likelihood "
         "less the rival's, in nats per case, over the replicates that have a rival. A blank means "
         "that no λ gave so small a tree."
     )

@@ -123,11 +123,16 @@ def _stand_ins(studies: Sequence[Study]) -> str | None:
 
 
 def _budget_search(studies: Sequence[Study]) -> Iterable[Block]:
-    if any(study.budgeted for study in studies):
+    if any(study.budgeted or study.best_fits for study in studies):
         yield (
             "This goes beyond the paper's method: simulated annealing looks for the best network "
             "whose junction tree stays within a given number of entries."
         )
+        if any(study.best_fits for study in studies):
+            yield (
+                "Best fit looks within the same budget for the model that predicts held-out "
+                "cases best, and may give it log-linear tables and a hidden variable."
+            )
         yield figures.draw_plot(figures.BUDGET_PLOT, studies)
         yield comparisons.budget_table(studies)
 
@@ -163,7 +168,8 @@ def _notes(studies: Sequence[Study]) -> Iterable[Block]:
     if any(len(study.replicates) > 1 for study in studies):
         yield (
             "Tables give the mean of the replicates that have a value, ± half its 95% interval "
-            "(Student's t). Ratios, and in figures all sizes, times and KL, are geometric means. "
+            "(Student's t), or both its ends where it is cut off at what is possible, such as a "
+            "size of zero. Ratios, and in figures all sizes, times and KL, are geometric means. "
             "Bands and bars are 95% intervals. They include the variation between samples, which "
             "the paired comparisons cancel, so two curves can overlap and yet differ clearly."
         )

@@ -17,8 +17,13 @@ class Estimate(NamedTuple):
     n: int
 
 
-def mean_of(values: Iterable[float]) -> Estimate | None:
-    """The arithmetic mean and Student's t interval; None if there is nothing to average."""
+def mean_of(
+    values: Iterable[float], bounds: tuple[float, float] = (-math.inf, math.inf)
+) -> Estimate | None:
+    """The arithmetic mean and Student's t interval; None if there is nothing to average.
+
+    The interval is cut off at `bounds`, outside which the true mean cannot lie.
+    """
     sample = [value for value in values if not math.isnan(value)]
     n = len(sample)
     if n == 0:
@@ -30,7 +35,7 @@ def mean_of(values: Iterable[float]) -> Estimate | None:
     mean = fmean(sample)
     error = math.hypot(*(value - mean for value in sample)) / math.sqrt(n * (n - 1))
     margin = float(stdtrit(n - 1, 0.975)) * error
-    return Estimate(mean, mean - margin, mean + margin, n)
+    return Estimate(mean, max(mean - margin, bounds[0]), min(mean + margin, bounds[1]), n)
 
 
 def geometric_mean_of(values: Iterable[float]) -> Estimate | None:

@@ -25,6 +25,15 @@ from bncli.report.plotting import (
 from bncli.report.study import Run, Study
 
 _SCORE_STYLES = {"jtc": (BLUE, "o"), "bic": (ORANGE, "s")}
+# The colour, marker and line of each of the user's own learners; any more are in the tables.
+_OWN_STYLES = (
+    ("#000000", "X", "-."),
+    ("#e69f00", "P", "--"),
+    ("#56b4e9", "v", (0, (5, 1))),
+    ("#882255", "<", (0, (3, 1, 1, 1, 1, 1))),
+    ("#999933", ">", (0, (8, 3))),
+    ("#332288", "h", (0, (2, 2))),
+)
 MOST_LEARNERS_DRAWN = 30
 
 
@@ -50,7 +59,8 @@ def _with_published(study: Study) -> list[Curve]:
 
 def _with_budgets(study: Study) -> list[Curve]:
     budgets = Curve("Budget search", study.budgeted, GREEN, "D")
-    return [*_sweeps(study), budgets] if study.budgeted else []
+    best_fits = Curve("Best fit", study.best_fits, PURPLE, "^")
+    return [*_sweeps(study), budgets, best_fits] if study.budgeted or study.best_fits else []
 
 
 def _compilations(study: Study) -> list[Curve]:
@@ -70,6 +80,7 @@ class Plot(NamedTuple):
     caption: str = ""
     curves: Callable[[Study], list[Curve]] = _sweeps
     gold: bool = True
+    own: bool = True
 
 
 _UNTIMED = "A network too large to query has no point."
@@ -117,6 +128,7 @@ INCREMENTAL_PLOT = Plot(
     m.LEARN_TIME,
     curves=_compilations,
     gold=False,
+    own=False,
 )
 BUDGET_PLOT = Plot(
     "budgets",
@@ -130,8 +142,10 @@ BUDGET_PLOT = Plot(
 
 def draw_plot(plot: Plot, studies: Sequence[Study]) -> Figure | None:
     """None if no experiment has a point to show."""
+    own = dict.fromkeys(run.setting.label for study in studies for run in study.own if plot.own)
+    styles = dict(zip(own, _OWN_STYLES, strict=False))  # alike in every panel
     panels = [
-        Panel(study.title, partial(_draw_study, plot, study))
+        Panel(study.title, partial(_draw_study, plot, study, styles=styles))
         for study in studies
         if any(_points(plot, curve.runs) for curve in plot.curves(study) if not curve.published)
     ]
@@ -150,7 +164,7 @@ def _points(plot: Plot, runs: Iterable[Run]) -> list[tuple[Estimate, Estimate]]:
     return [(x, y) for x, y in points if x and y]
 
 
-def _draw_study(plot: Plot, study: Study, axes: Axes) -> None:
+def _draw_study(plot: Plot, study: Study, axes: Axes, styles: dict[str, Any] | None = None) -> None:
     if plot.gold and study.gold and (level := _position(study.gold, plot.y)):
         if plot.x == m.LAMBDA:
             axes.axhline(level.mean, color=GREY, linestyle=":", label="Gold")
@@ -161,8 +175,24 @@ def _draw_study(plot: Plot, study: Study, axes: Axes) -> None:
     for curve in plot.curves(study):
         if points := _points(plot, curve.runs):
             _draw_curve(axes, curve, points, banded=plot.x == m.LAMBDA)
+    for run in study.own:
+        if styles and run.setting.label in styles:
+            _draw_own(axes, plot, run, *styles[run.setting.label])
     label_axis(axes.xaxis, plot.x)
     label_axis(axes.yaxis, plot.y)
+
+
+def _draw_own(axes: Axes, plot: Plot, run: Run, color: str, marker: str, dashes: Any) -> None:
+    """A learner without a λ is a level across the plots by λ, and a point in the others."""
+    label = shortened(run.setting.label, 20)
+    label = f" {label}" if label.startswith("_") else label  # which a legend would leave out
+    if plot.x != m.LAMBDA:
+        if points := _points(plot, [run]):
+            _draw_curve(axes, Curve(label, [run], color, marker), points, banded=False)
+    elif level := _position(run, plot.y):
+        axes.axhline(level.mean, color=color, linestyle=dashes, linewidth=1.2, label=label)
+        if level.n > 1:
+            axes.axhspan(level.low, level.high, color=color, alpha=0.1, linewidth=0)
 
 
 def _draw_curve(
@@ -174,6 +204,8 @@ def _draw_curve(
     style: dict[str, Any] = {"color": curve.color, "marker": curve.marker, "label": curve.label}
     if curve.published:
         style |= {"linestyle": "--", "linewidth": 0.9, "markerfacecolor": "white", "zorder": 1.9}
+    if any(run.setting.own for run in curve.runs):
+        style |= {"linestyle": "none", "markersize": 7, "zorder": 3.5}
     axes.plot(x, y, **style)
     if max(counts) == 1:
         return

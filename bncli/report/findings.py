@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from bncli.report.document import Table, TableRow
 from bncli.report.measures import Measure
+from bncli.report.observations import SWEEPS
 from bncli.report.study import Study
 from bncli.report.tables import EXPERIMENT
 from bncli.report.verdicts import FAILS, HOLDS, NOT_TESTED, UNCLEAR, Finding, Rule
@@ -50,7 +51,15 @@ def _where(finding: Finding) -> str:
     for verdict in (HOLDS, FAILS, UNCLEAR, NOT_TESTED):
         if titles := [title for title, its in finding.by_study.items() if its == verdict]:
             sentences.append(f"{verdict.capitalize()} on {', '.join(titles)}.")
-    return " ".join(sentences)
+    sentences += _lacking(finding)
+    return " ".join(sentences) or f"It needs {SWEEPS}, in an {finding.observation.scope}."
+
+
+def _lacking(finding: Finding) -> list[str]:
+    """A sentence for each rule that could not be tested."""
+    untested = [check for check in finding.checks if check.verdict == NOT_TESTED]
+    sentences = (f"On {c.study.title} it lacks {c.rule.lacks(c.study)}." for c in untested)
+    return list(dict.fromkeys(sentences))
 
 
 def evidence_table(finding: Finding) -> Table:
@@ -70,7 +79,9 @@ def evidence_table(finding: Finding) -> Table:
         if check.rule is rule
     ]
     title = f"Observation {observation.number}: {finding.verdict}"
-    caption = f"{observation.claim} To hold, it must do so on {observation.scope}."
+    which = "at least one" if observation.somewhere else "every"
+    caption = f"{observation.claim} To hold, it must do so on {which} {observation.scope}."
+    caption = " ".join([caption, *_lacking(finding)])
     return Table(f"observation-{observation.number}", title, columns, rows, caption)
 
 

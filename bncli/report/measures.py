@@ -10,23 +10,31 @@ class Measure(NamedTuple):
     axis: str = ""  # in a figure
     decimals: int | None = None  # None shows three significant digits
     log: bool = False
+    bounds: tuple[float, float] = (-math.inf, math.inf)  # which no interval may pass
+
+
+_NOT_NEGATIVE, _SHARE = (0, math.inf), (0, 1)
+
+
+def _amount(key: str, heading: str, axis: str, decimals: int | None = None) -> Measure:
+    return Measure(key, heading, axis, decimals, log=True, bounds=_NOT_NEGATIVE)
 
 
 LAMBDA = Measure("lambda", "λ", "λ")
-LEARN_TIME = Measure("learn_s", "Learning (s)", "Learning time (s)", log=True)
-STEPS = Measure("steps", "Steps", decimals=0)
-CPT_SIZE = Measure("cpt_size", "CPT size", "CPT size (cells)", 0, log=True)
-TREE_SIZE = Measure("jt_size_search", "Tree size", "Tree size (entries)", 0, log=True)
-BEST_TREE = Measure("jt_size", "Best tree", "Best tree (entries)", 0, log=True)
-INFERENCE = Measure("infer_full_s", "Inference (s)", "Inference time (s)", log=True)
-FAST_INFERENCE = Measure("infer_s", "Fastest path (s)", "Inference, fastest path (s)", log=True)
-KL = Measure("kl_bits", "KL (bits)", "KL from gold (bits)", log=True)
+LEARN_TIME = _amount("learn_s", "Learning (s)", "Learning time (s)")
+STEPS = Measure("steps", "Steps", decimals=0, bounds=_NOT_NEGATIVE)
+CPT_SIZE = _amount("cpt_size", "CPT size", "CPT size (cells)", 0)
+TREE_SIZE = _amount("jt_size_search", "Tree size", "Tree size (entries)", 0)
+BEST_TREE = _amount("jt_size", "Best tree", "Best tree (entries)", 0)
+INFERENCE = _amount("infer_full_s", "Inference (s)", "Inference time (s)")
+FAST_INFERENCE = _amount("infer_s", "Fastest path (s)", "Inference, fastest path (s)")
+KL = _amount("kl_bits", "KL (bits)", "KL from gold (bits)")
 BIC = Measure("bic", "BIC (nats)", "BIC (nats)", 0)
 LL = Measure("ll", "LL (nats)", "Training log-likelihood (nats)", 0)
 TEST_LL = Measure("test_ll", "Test LL (nats/case)", "Test log-likelihood (nats/case)", 3)
-ACC_TEST = Measure("acc_test", "Accuracy, test", decimals=4)
-ACC_TRAIN = Measure("acc_train", "Accuracy, training", decimals=4)
-SHD = Measure("shd", "SHD", "Structural Hamming distance (edges)", 0)
+ACC_TEST = Measure("acc_test", "Accuracy, test", decimals=4, bounds=_SHARE)
+ACC_TRAIN = Measure("acc_train", "Accuracy, training", decimals=4, bounds=_SHARE)
+SHD = Measure("shd", "SHD", "Structural Hamming distance (edges)", 0, bounds=_NOT_NEGATIVE)
 
 _SCIENTIFIC_FROM = 1e9
 

@@ -14,10 +14,11 @@ import pandas as pd
 from bncli.report import measures as m
 from bncli.report.measures import Measure
 from bncli.report.study import SWEPT_SCORES, Study
-from bncli.report.verdicts import Observation, Rule
+from bncli.report.verdicts import Observation, Quantity, Rule
 
 SMALL = 10  # variables; Asia has 8 and the next network 25
 _FEWEST_LAMBDAS = 3
+SWEEPS = f"greedy JTC and greedy BIC, each at {_FEWEST_LAMBDAS} or more values of λ"
 
 
 def _curve(study: Study, replicate: int, score: str, measure: Measure) -> dict[float, float]:
@@ -36,14 +37,18 @@ def _ratio(above: float, below: float) -> float:
     return above / below if below > 0 else math.nan
 
 
-def _trend(score: str, measure: Measure, study: Study, replicate: int) -> float:
+def _lacking(runs: str, measure: Measure) -> str:
+    return f"greedy {runs}, with a value for “{measure.heading}”"
+
+
+def _trend(score: str, measure: Measure, study: Study, replicate: int) -> Quantity:
     """Spearman's rank correlation of a measure with λ; 0 if the measure is constant."""
     curve = _curve(study, replicate, score, measure)
     if measure == m.INFERENCE:  # a network too large to time is the slowest
         sweep = study.sweeps[score]
         curve |= {lam: math.inf for lam in sweep if sweep[lam].status(replicate) == "too_large"}
     if len(curve) < _FEWEST_LAMBDAS:
-        return math.nan
+        return _lacking(f"{score.upper()} at {_FEWEST_LAMBDAS} values of λ", measure)
     # Rounded, since equivalent networks differ in the last digits of their likelihood.
     ranks = pd.Series([float(f"{curve[lam]:.10g}") for lam in sorted(curve)]).rank()
     if ranks.nunique() == 1:
@@ -51,67 +56,77 @@ def _trend(score: str, measure: Measure, study: Study, replicate: int) -> float:
     return round(float(np.corrcoef(range(len(ranks)), ranks)[0, 1]), 12)
 
 
-def _faster_growth(measure: Measure, study: Study, replicate: int) -> float:
+def _faster_growth(measure: Measure, study: Study, replicate: int) -> Quantity:
     """How many times more a measure grows under BIC than under JTC, over their common λ."""
     pairs = _paired(study, replicate, measure)
     if len(pairs) < 2:
-        return math.nan
+        return _lacking("JTC and BIC at the same 2 values of λ", measure)
     (jtc_first, bic_first), (jtc_last, bic_last) = pairs[0], pairs[-1]
     return _ratio(bic_last * jtc_first, bic_first * jtc_last)
 
 
-def _largest_bic_tree(study: Study, replicate: int) -> float:
-    return max(_curve(study, replicate, "bic", m.TREE_SIZE).values(), default=math.nan)
+def _largest_bic_tree(study: Study, replicate: int) -> Quantity:
+    sizes = _curve(study, replicate, "bic", m.TREE_SIZE).values()
+    return max(sizes) if sizes else _lacking("BIC", m.TREE_SIZE)
 
 
-def _learning_overhead(study: Study, replicate: int) -> float:
+def _learning_overhead(study: Study, replicate: int) -> Quantity:
     jtc, bic = (_curve(study, replicate, score, m.LEARN_TIME) for score in SWEPT_SCORES)
-    slowest = max((seconds for lam, seconds in jtc.items() if lam <= 0.5), default=math.nan)
-    return _ratio(slowest, bic.get(0.5, math.nan))
+    times = [seconds for lam, seconds in jtc.items() if lam <= 0.5]
+    present = {"JTC at a λ up to 0.5": bool(times), "BIC at λ = 0.5": 0.5 in bic}
+    if absent := [runs for runs, there in present.items() if not there]:
+        return _lacking(" and ".join(absent), m.LEARN_TIME)
+    return _ratio(max(times), bic[0.5])
 
 
-def _learning_growth(study: Study, replicate: int) -> float:
+def _learning_growth(study: Study, replicate: int) -> Quantity:
     seconds = list(_curve(study, replicate, "jtc", m.LEARN_TIME).values())
-    return _ratio(seconds[-1], seconds[0]) if len(seconds) > 1 else math.nan
+    if len(seconds) < 2:
+        return _lacking("JTC at 2 values of λ", m.LEARN_TIME)
+    return _ratio(seconds[-1], seconds[0])
 
 
-def _known(values: list[float], combine: Callable[[list[float]], float]) -> float:
+def _known(values: list[float], combine: Callable[[list[float]], float], lacks: str) -> Quantity:
     known = [value for value in values if not math.isnan(value)]
-    return combine(known) if known else math.nan
+    return combine(known) if known else lacks
 
 
-def _worst_accuracy_loss(study: Study, replicate: int) -> float:
+def _worst_accuracy_loss(study: Study, replicate: int) -> Quantity:
     assert study.gold
     losses = [
         study.gold.value(measure, replicate) - run.value(measure, replicate)
         for run in study.swept
         for measure in (m.ACC_TEST, m.ACC_TRAIN)
     ]
-    return _known(losses, max)
+    return _known(losses, max, _lacking("JTC or BIC and the gold network", m.ACC_TEST))
 
 
-def _bic_accuracy_lead(study: Study, replicate: int) -> float:
-    return _known([bic - jtc for jtc, bic in _paired(study, replicate, m.ACC_TEST)], fmean)
+def _bic_accuracy_lead(study: Study, replicate: int) -> Quantity:
+    leads = [bic - jtc for jtc, bic in _paired(study, replicate, m.ACC_TEST)]
+    return _known(leads, fmean, _lacking("JTC and BIC at the same λ", m.ACC_TEST))
 
 
-def _train_test_gap(study: Study, replicate: int) -> float:
+def _train_test_gap(study: Study, replicate: int) -> Quantity:
     gaps = [r.value(m.ACC_TRAIN, replicate) - r.value(m.ACC_TEST, replicate) for r in study.swept]
-    return _known(gaps, fmean)
+    return _known(gaps, fmean, _lacking("JTC or BIC", m.ACC_TEST))
 
 
 def _best_gap(
     measure: Measure, best: Callable[[list[float]], float], study: Study, replicate: int
-) -> float:
-    jtc, bic = ([*_curve(study, replicate, score, measure).values()] for score in SWEPT_SCORES)
-    return _known(jtc, best) - _known(bic, best)
+) -> Quantity:
+    bests = []
+    for score in SWEPT_SCORES:
+        if not (curve := _curve(study, replicate, score, measure)):
+            return _lacking(score.upper(), measure)
+        bests.append(best([*curve.values()]))
+    return bests[0] - bests[1]
 
 
-def _closest_tree_ratio(study: Study, replicate: int) -> float:
+def _closest_tree_ratio(study: Study, replicate: int) -> Quantity:
     sizes = []
     for score in SWEPT_SCORES:
-        kl = _curve(study, replicate, score, m.KL)
-        if not kl:
-            return math.nan
+        if not (kl := _curve(study, replicate, score, m.KL)):
+            return _lacking(score.upper(), m.KL)
         closest = study.sweeps[score][min(kl, key=kl.__getitem__)]
         sizes.append(closest.value(m.TREE_SIZE, replicate))
     return _ratio(*sizes)
@@ -139,8 +154,7 @@ def _outgrows(measure: Measure, what: str, at_least: float) -> Rule:
     return Rule(text, partial(_faster_growth, measure), at_least, geometric=True)
 
 
-_LARGE = f"every experiment of more than {SMALL} variables"
-_SOME_LARGE = f"at least one experiment of more than {SMALL} variables"
+_LARGE = f"experiment of more than {SMALL} variables"
 
 OBSERVATIONS = (
     Observation(
@@ -171,7 +185,7 @@ OBSERVATIONS = (
     Observation(
         4,
         "Some networks learned with BIC are too large to use.",
-        _SOME_LARGE,
+        _LARGE,
         _is_large,
         (Rule("Entries in the largest tree under BIC", _largest_bic_tree, 1e7, geometric=True),),
         somewhere=True,
@@ -193,7 +207,7 @@ OBSERVATIONS = (
     Observation(
         6,
         "High λ can make learning with JTC much slower.",
-        _SOME_LARGE,
+        _LARGE,
         _is_large,
         (
             Rule(
@@ -208,7 +222,7 @@ OBSERVATIONS = (
     Observation(
         7,
         "All networks classify nearly as well as the gold one, those of BIC slightly better.",
-        "every experiment that has a gold network",
+        "experiment that has a gold network",
         lambda study: _sweeps_both(study) and study.gold is not None,
         (
             Rule("Largest loss of accuracy against gold", _worst_accuracy_loss, at_most=0.1),
@@ -218,14 +232,14 @@ OBSERVATIONS = (
     Observation(
         8,
         "On real data, the networks classify the training cases far better than the test cases.",
-        "every experiment on a data set",
+        "experiment on a data set",
         lambda study: _sweeps_both(study) and study.gold is None,
         (Rule("Training less test accuracy, mean over networks", _train_test_gap, 0.1),),
     ),
     Observation(
         9,
         "On a small network neither score has an advantage.",
-        f"every experiment of up to {SMALL} variables that has a gold network",
+        f"experiment of up to {SMALL} variables that has a gold network",
         lambda study: _is_small(study) and study.gold is not None,
         (
             Rule(

@@ -1,6 +1,8 @@
 """One experiment's rows, grouped by setting so that replicates can be averaged and paired."""
 
+import json
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ from bncli.report.measures import Measure
 Row = Mapping[str, Any]
 SWEPT_SCORES = ("jtc", "bic")
 _SCORE_NAMES = {"bdeu": "BDeu", "gold": "Gold"}
+_OWN = re.compile(r'(learner|structure)=("(?:[^"\\]|\\.)*") ?')  # first in `settings`
 _STATUS_WORDS = {"too_large": "too large", "timeout": "timed out"}
 
 
@@ -33,7 +36,18 @@ class Setting(NamedTuple):
         return _SCORE_NAMES.get(self.score, self.score.upper())
 
     @property
+    def own(self) -> bool:
+        """Whether the network comes from the user's function or file, not from a search of ours."""
+        return bool(_OWN.match(self.others))
+
+    @property
+    def best_fit(self) -> bool:
+        return "best_fit=true" in self.others.split() and not self.own
+
+    @property
     def label(self) -> str:
+        if own := _OWN.match(self.others):
+            return f"{json.loads(own[2])} {self.others[own.end() :]}".strip()
         parts = [
             self.search if self.score != "gold" else "",
             self.score_name,
@@ -61,7 +75,7 @@ class Run:
         return [self.value(measure, replicate) for replicate in self.rows]
 
     def mean(self, measure: Measure) -> Estimate | None:
-        return mean_of(self.values(measure))
+        return mean_of(self.values(measure), measure.bounds)
 
     def status(self, replicate: int) -> str | None:
         return self.rows.get(replicate, {}).get("status")
@@ -89,6 +103,12 @@ class Study:
     @property
     def title(self) -> str:
         return f"{self.name} (stand-in)" if self.about.get("stand_in") else self.name
+
+    @property
+    def source(self) -> str:
+        """Whose network or data this is. Results of the first release do not say."""
+        bundled = self.about.get("bundled", self.published is not None)
+        return "bncli" if bundled else self.about["source"]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -131,15 +151,28 @@ class Study:
         return [(twin, run) for twin, run in twins if twin and twin is not run]
 
     @cached_property
-    def budgeted(self) -> list[Run]:
-        """Annealing under rising budgets, if there is a λ sweep to set it beside."""
+    def _within_budgets(self) -> list[Run]:
+        """By rising budget, if there is a λ sweep to set them beside."""
         runs = [r for r in self.runs if r.setting.search == "anneal" and r.setting.max_size]
         return sorted(runs, key=lambda run: run.setting.max_size or 0) if self.swept else []
 
     @cached_property
+    def budgeted(self) -> list[Run]:
+        return [run for run in self._within_budgets if not run.setting.best_fit]
+
+    @cached_property
+    def best_fits(self) -> list[Run]:
+        return [run for run in self._within_budgets if run.setting.best_fit]
+
+    @cached_property
+    def own(self) -> list[Run]:
+        return [run for run in self.runs if run.setting.own]
+
+    @cached_property
     def other_learners(self) -> list[Run]:
         """The runs that are part of none of the above."""
-        taken = [*self.swept, *self.budgeted, *(full for _, full in self.recompiled if self.swept)]
+        twins = [full for _, full in self.recompiled if self.swept]
+        taken = [*self.swept, *self._within_budgets, *twins]
         settings = {run.setting for run in taken}
         return [r for r in self.runs if r.setting not in settings and r is not self.gold]
 

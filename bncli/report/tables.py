@@ -54,7 +54,7 @@ def cases_table(studies: Sequence[Study]) -> Table:
 
 
 def _versions(study: Study) -> Iterator[tuple[str, str, Study]]:
-    yield study.title, _OURS, study
+    yield study.title, study.source, study
     if study.published:
         yield ORIGINALS[study.name].title, _THEIRS, study.published
 

@@ -9,23 +9,33 @@ from bncli.report.study import Study
 
 HOLDS, FAILS, UNCLEAR, NOT_TESTED = "holds", "fails", "unclear", "not tested"
 
+Quantity = float | str
+
 
 class Rule(NamedTuple):
     """A claim that a quantity lies in a range.
 
     `quantity` compares runs within one replicate, which share their sample, so the comparison is
-    paired. It is NaN where that replicate lacks the runs.
+    paired. Where that replicate lacks the runs, it is text that names them.
     """
 
     text: str
-    quantity: Callable[[Study, int], float]
+    quantity: Callable[[Study, int], Quantity]
     at_least: float = -math.inf
     at_most: float = math.inf
     geometric: bool = False  # ratios and sizes are averaged on a log scale
 
     def estimate(self, study: Study) -> Estimate | None:
         average = geometric_mean_of if self.geometric else mean_of
-        return average(self.quantity(study, replicate) for replicate in study.replicates)
+        return average(each for each in self._quantities(study) if not isinstance(each, str))
+
+    def lacks(self, study: Study) -> str:
+        """The runs without which there is no estimate."""
+        lacking = (each for each in self._quantities(study) if isinstance(each, str))
+        return next(lacking, "runs whose values are finite and above zero")
+
+    def _quantities(self, study: Study) -> list[Quantity]:
+        return [self.quantity(study, replicate) for replicate in study.replicates]
 
     def verdict(self, estimate: Estimate | None) -> str:
         if estimate is None:
@@ -38,7 +48,7 @@ class Rule(NamedTuple):
 class Observation(NamedTuple):
     number: int
     claim: str
-    scope: str
+    scope: str  # the kind of experiment that it speaks of, as in "experiment on a data set"
     applies: Callable[[Study], bool]
     rules: tuple[Rule, ...]
     somewhere: bool = False  # it claims that something happens, not that it always does

@@ -4,10 +4,11 @@ import pytest
 from scipy import stats
 
 from bncli.report.estimates import geometric_mean_of, mean_of
+from bncli.report.findings import evidence_table, verdict_table
 from bncli.report.observations import OBSERVATIONS
 from bncli.report.verdicts import judge
 from bncli.report.write import study_of
-from tests.report.made_up import published_rows, results
+from tests.report.made_up import published_rows, results, row
 
 
 def finding(number, **rows_by_name):
@@ -119,3 +120,32 @@ def test_intervals_are_students():
     assert mean_of([2.0]) == (2, 2, 2, 1)
     assert mean_of([math.nan]) is None
     assert mean_of([1.0, math.inf]).mean == math.inf
+
+
+def where(found):
+    return verdict_table([found]).rows[0].cells[-1]
+
+
+def test_what_was_not_tested_names_the_runs_that_it_lacks():
+    rows = published_rows("alarm")
+    without = [row for row in rows if (row["score"], row["lambda"]) != ("bic", 0.5)]
+    assert where(finding(5, alarm=without)) == (
+        "Not tested on alarm. "
+        "On alarm it lacks greedy BIC at λ = 0.5, with a value for “Learning (s)”."
+    )
+    assert where(finding(8, alarm=rows)) == (
+        "It needs greedy JTC and greedy BIC, each at 3 or more values of λ, "
+        "in an experiment on a data set."
+    )
+    apart = finding(1, alarm=changed(rows, "bic", "lambda", lambda row: row["lambda"] - 0.01))
+    assert apart.verdict == "unclear"
+    assert "lacks greedy JTC and BIC at the same 2 values of λ" in evidence_table(apart).caption
+
+
+@pytest.mark.parametrize("observation", OBSERVATIONS, ids=lambda o: o.number)
+def test_every_rule_can_say_what_it_lacks(observation):
+    kept = ("search", "score", "lambda", "replicate")
+    rows = [row(**{key: r[key] for key in kept}, status="failed") for r in published_rows("hut")]
+    study = study_of(results("hut", rows))
+    for rule in observation.rules:
+        assert rule.estimate(study) is None and rule.lacks(study).startswith("greedy ")

@@ -169,3 +169,34 @@ def test_a_panel_plots_the_results_with_bands_on_a_log_axis():
     assert line.get_xydata().ravel() == pytest.approx([0.2, 100, 0.8, 1e6])
     assert band.get_paths()[0].vertices[:, 1].max() == pytest.approx(1e6 * 2 ** (4.302653 / 3**0.5))
     assert (axes.get_yscale(), axes.get_ylabel()) == ("log", "Tree size (entries)")
+
+
+def drawn(plot, rows, monkeypatch):
+    """The lines of a plot's one panel, by label."""
+    axes = Figure().add_subplot()
+    monkeypatch.setattr(figures, "draw_panels", lambda panels: panels[0].draw(axes))
+    figures.draw_plot(plot, [study_of(results("mine", published_rows("alarm") + rows))])
+    return {line.get_label(): line for line in axes.lines}
+
+
+def test_own_learners_are_levels_by_lambda_and_points_by_size(monkeypatch):
+    measured = {"jt_size_search": 700, "test_ll": -10.3}
+    rows = [
+        row(search="learner", settings='learner="miic" pseudo_count=2.0', **measured),
+        row(search="structure", settings='structure="my \\"arcs\\".csv"', **measured),
+    ]
+    by_lambda = drawn(figures.PUBLISHED_PLOTS[1], rows, monkeypatch)
+    assert by_lambda['my "arcs".csv'].get_ydata() == pytest.approx([700, 700])
+    point = drawn(figures.SIZE_PLOTS[0], rows, monkeypatch)["miic pseu…_count=2.0"]
+    assert point.get_xydata()[0] == pytest.approx([700, -10.3])
+
+
+def test_best_fit_is_a_line_of_the_budget_figure(monkeypatch):
+    rows = [
+        row(search="anneal", max_size=size, jt_size=size, test_ll=fit, settings=settings)
+        for settings, fit in (("", -11), ("best_fit=true seed=1", -10))
+        for size in (500, 900)
+    ]
+    lines = drawn(figures.BUDGET_PLOT, rows, monkeypatch)
+    assert list(lines["Best fit"].get_ydata()) == [-10, -10]
+    assert list(lines["Budget search"].get_ydata()) == [-11, -11]

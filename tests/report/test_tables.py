@@ -65,10 +65,10 @@ def test_means_intervals_and_marks():
     ]
     table = tables.results_table(study("mine", [*rows, row(score="bic", **{"lambda": 0.9})]))
     marks = "1 of 4 timed out, 1 of 4 too large, scaled, shared"
-    assert f"| BIC | 0.5 | 2.00 ± 2.48 | {marks} |" in as_markdown(table)
+    assert f"| BIC | 0.5 | 2.00 (0 to 4.48) | {marks} |" in as_markdown(table)
     first = as_frame(table).iloc[0]
     margin = 4.302653 / math.sqrt(3)
-    assert [first["learn_s_low"], first["learn_s_high"]] == pytest.approx([2 - margin, 2 + margin])
+    assert [first["learn_s_low"], first["learn_s_high"]] == pytest.approx([0, 2 + margin])
 
 
 @pytest.mark.parametrize(
@@ -134,3 +134,40 @@ def test_runs_that_differ_in_any_setting_are_never_averaged_together():
     others = as_frame(tables.learners_table(mine))
     assert others["jt_size"].tolist() == [8, 9]
     assert others["learner"][0] == "greedy JTC λ=0.1 max_parents=1"
+
+
+def test_no_interval_passes_what_is_possible():
+    rows = [
+        row(search="pc", replicate=r, jt_size=size, shd=r, acc_test=0.98 + r / 100, test_ll=-r - 1)
+        for r, size in enumerate([10, 1000])
+    ]
+    table = tables.learners_table(study("mine", rows))
+    [found] = as_frame(table).to_dict("records")
+    assert (found["jt_size_low"], found["shd_low"], found["acc_test_high"]) == (0, 0, 1)
+    assert found["test_ll_low"] < -7
+    assert "| 505 (0 to 6,795) |" in as_markdown(table)
+
+
+@pytest.mark.parametrize(
+    ("name", "about", "source"),
+    [
+        ("mine", {"bundled": False}, "made-up"),
+        ("alarm", {"bundled": False}, "made-up"),
+        ("mine", {"bundled": True}, "bncli"),
+        ("mine", {}, "made-up"),
+        ("alarm", {}, "bncli"),
+    ],
+)
+def test_only_what_bncli_ships_is_labelled_as_its_own(name, about, source):
+    studies = [study(name, published_rows("alarm"), **about)]
+    for table in (tables.gold_table(studies), tables.cases_table(studies)):
+        assert as_frame(table)["source"][0] == source
+
+
+def test_best_fit_has_its_own_rows_in_the_budget_table():
+    budget = {"search": "anneal", "score": "bic", "max_size": 50, "jt_size": 50}
+    rows = sweep("jtc", [(10, -9), (40, -8)])
+    rows += [row(**budget, test_ll=-6, settings="best_fit=true"), row(**budget, test_ll=-7)]
+    frame = as_frame(comparisons.budget_table([study("mine", rows)]))
+    found = frame[["method", "gain_over_jtc"]].to_numpy().tolist()
+    assert found == [["budget search", 1], ["best fit", 2]]
