@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from bncli.api.engine import Engine as Engine
     from bncli.api.equivalence import EquivalenceClass as EquivalenceClass
     from bncli.api.equivalence import compare as compare
+    from bncli.api.evaluation import evaluate as evaluate
     from bncli.api.exports import export as export
     from bncli.api.frontiers import frontier as frontier
     from bncli.api.learning import learn as learn
@@ -40,6 +41,7 @@ _HOMES = {
     "Variable": "model.variable",
     "compare": "api.equivalence",
     "draw": "api.drawings",
+    "evaluate": "api.evaluation",
     "export": "api.exports",
     "frontier": "api.frontiers",
     "info": "api.costs",

@@ -88,7 +88,7 @@ class Engine:
         """The posterior of every variable for each row, under the columns (variable, state).
 
         Columns are matched by name. NaN, and a variable without a column, are unobserved. A row
-        of probability zero is NaN throughout.
+        of probability zero is NaN throughout. Hidden variables are summed out, and get no columns.
 
         >>> import bncli, pandas as pd
         >>> engine = bncli.Engine(bncli.read_network("asia"))
@@ -99,22 +99,45 @@ class Engine:
         """
         import pandas as pd  # here, so that single queries start without it
 
+        posteriors = self._propagator.marginals(self._cases(cases))[0]
+        if self._network.hidden:
+            shown = [name not in self._network.hidden for name in self._network.names]
+            posteriors = posteriors[:, np.repeat(shown, self._network.cards)]
+        return pd.DataFrame(posteriors, cases.index, self._columns.copy(), copy=False)
+
+    def log_evidence(self, cases: "pd.DataFrame") -> "pd.Series":
+        """The log-probability of each row's observed cells, in nats; -inf if it is impossible.
+
+        Cases are read as in `marginals`.
+
+        >>> import bncli, pandas as pd
+        >>> engine = bncli.Engine(bncli.read_network("asia"))
+        >>> engine.log_evidence(pd.DataFrame({"smoke": ["yes", None]})).round(3).abs().tolist()
+        [0.693, 0.0]
+        """
+        import pandas as pd
+
+        logs = self._propagator.log_evidence(self._cases(cases))
+        return pd.Series(logs, cases.index, name="log_evidence")
+
+    def _cases(self, cases: "pd.DataFrame") -> np.ndarray:
         codes = CaseEncoder(self._network.variables).encode(cases).codes
         given = {str(name) for name in cases.columns.tolist()}
-        if (unused := given - self._positions.keys()) and self._positions.keys() - given:
+        absent = self._positions.keys() - given - set(self._network.hidden)
+        if (unused := given - self._positions.keys()) and absent:
             note(f"not used as evidence, being no variables: {listing(sorted(unused))}")
-        posteriors = self._propagator.marginals(codes)[0]
-        return pd.DataFrame(posteriors, cases.index, self._columns.copy(), copy=False)
+        return codes
 
     @cached_property
     def _columns(self) -> "pd.MultiIndex":
         import pandas as pd
 
         # Levels in the model's order count as sorted, which spares pandas' warning on lookup.
-        names, cards = self._network.names, self._network.cards
-        labels = pd.Index([state for _, state in self._codes], dtype=str)
+        variables = [self._network.variables[v] for v in self._network.visible]
+        labels = pd.Index([state for v in variables for state in v.states], dtype=str)
         states, levels = labels.factorize()
-        codes = [np.repeat(np.arange(len(names)), cards), states]
+        codes = [np.repeat(np.arange(len(variables)), [len(v.states) for v in variables]), states]
+        names = [variable.name for variable in variables]
         return pd.MultiIndex([names, levels], codes, names=["variable", "state"])
 
     def _case(self, evidence: Mapping[str, Any]) -> np.ndarray:

@@ -6,10 +6,13 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from bncli.api.columns import check_columns
 from bncli.api.tables import check_layout, is_path, naming
-from bncli.errors import InputError, listing, suggestion
+from bncli.errors import InputError, suggestion
 from bncli.files import PathLike
+from bncli.inference.completion import likeliest_completions
 from bncli.inference.decisions import likeliest_states
+from bncli.inference.propagator import Propagator
 from bncli.model.dataset import MISSING
 from bncli.model.network import Network, check_network
 from bncli.model.variable import first_repeated, position_of
@@ -40,7 +43,8 @@ def predict(
     `log_evidence` and `status`, which is `ok` or `impossible`. What a row says of the targets is
     not evidence. Without targets the result is `data`, with its blanks filled by the most probable
     explanation. A label that is no state is refused, or with `unknown="missing"` is unobserved.
-    With a path, the keywords of `read_data` apply too.
+    With a path, the keywords of `read_data` apply too. Labels come back as text; `Classifier`
+    gives classes in their own type.
 
     >>> import bncli, pandas as pd
     >>> asia = bncli.read_network("asia")
@@ -100,8 +104,6 @@ def _distinct(names: Sequence[str]) -> list[str]:
 
 class _Predictor:
     def __init__(self, network: Network, targets: list[str], keep: list[str], unknown: str) -> None:
-        from bncli.inference.propagator import Propagator  # loads numba
-
         self._positions = {name: v for v, name in enumerate(network.names)}
         self._network, self.targets, self._keep = network, targets, keep
         self._check_request()
@@ -126,15 +128,7 @@ class _Predictor:
             if name not in names:
                 hint = suggestion(name, names)
                 raise InputError(f"there is no column {name!r} for {spelled('keep')}; {hint}")
-        if not self._positions.keys() & names:
-            raise InputError(
-                f"none of the columns ({listing(names)}) is a variable of the model "
-                f"({listing(self._positions)}); "
-                f"if the first row is data, add: {spelled('header', False)}"
-            )
-        accounted = {*names, *self.targets}
-        if absent := [name for name in self._positions if name not in accounted]:
-            note(f"unobserved, having no column: {listing(absent)}")
+        check_columns(self._network, names, self.targets)
 
     def _is_copied(self, name: str) -> bool:
         return not self.targets or name in self._keep
@@ -171,7 +165,7 @@ class _Predictor:
         return pd.DataFrame(result), possible
 
     def _filled(self, frame: pd.DataFrame, codes: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
-        explanation, log_evidence = self._propagator.most_probable(codes)
+        explanation, log_evidence = likeliest_completions(self._propagator, codes)
         possible = log_evidence > -np.inf
         result = dict(frame.items())
         for key, name in zip(frame.columns, names_of(frame), strict=True):

@@ -20,6 +20,7 @@ _COMMANDS = [
     "compare",
     "convert",
     "draw",
+    "evaluate",
     "export",
     "frontier",
     "generate",

@@ -80,12 +80,19 @@ def tree_bytes(tree: JunctionTree, cards: Sequence[int]) -> int:
 
 
 def log_probabilities(network: Network, codes: np.ndarray) -> np.ndarray:
-    """log P(row). Complete rows need no tree, and the others only the slices that they touch."""
-    logs = np.zeros(codes.shape[1])
-    with np.errstate(divide="ignore"):
-        for v, table in enumerate(network.tables):
-            logs += np.log(table)[tuple(codes[u] for u in (*network.parents[v], v))]
-    if len(partial := np.flatnonzero(codes.min(0) == MISSING)):
+    """log P(row). Complete rows need no tree, and the others only the slices that they touch.
+
+    `codes` may leave out the hidden variables, which are summed out.
+    """
+    if len(codes) < len(network.names):
+        visible, codes = codes, np.full((len(network.names), codes.shape[1]), MISSING, CODE)
+        codes[list(network.visible)] = visible
+    logs, partial = np.zeros(codes.shape[1]), np.flatnonzero(codes.min(0) == MISSING)
+    if len(partial) < len(logs):
+        with np.errstate(divide="ignore"):
+            for v, table in enumerate(network.tables):
+                logs += np.log(table)[tuple(codes[u] for u in (*network.parents[v], v))]
+    if len(partial):
         rows = Dataset(network.variables, codes[:, partial])
         expectation = Expectation(rows, network.parents, junction_tree(network))
         logs[partial] = expectation.log_evidence(network.tables)

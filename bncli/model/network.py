@@ -61,6 +61,18 @@ class Network:
         """The number of states of each variable."""
         return tuple(len(variable.states) for variable in self.variables)
 
+    @cached_property
+    def visible(self) -> tuple[int, ...]:
+        """The positions of the variables that are not hidden."""
+        return tuple(v for v, name in enumerate(self.names) if name not in self.hidden)
+
+    @property
+    def target(self) -> str | None:
+        """The variable that the network was learned to predict, if any."""
+        options = self.learned.get("options")
+        name = options.get("target") if isinstance(options, Mapping) else None
+        return name if name in self.names else None
+
     @property
     def arcs(self) -> list[tuple[str, str]]:
         """(parent, child) pairs, by name."""

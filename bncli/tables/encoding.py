@@ -110,7 +110,7 @@ def _chosen_columns(
     return columns
 
 
-def _read_weights(column: Column) -> np.ndarray:
+def row_weights_of(column: Column, rows_before: int = 0) -> np.ndarray:
     column = column.readable().as_numbers()
     weights = column.numbers
     assert weights is not None
@@ -120,8 +120,14 @@ def _read_weights(column: Column) -> np.ndarray:
         label = label_of(weights[row] if code == MISSING else column.values[code])
         found = repr(label) if column.filled()[row] else "a blank"
         raise InputError(
-            f"row {row + 1}, column {column.name!r}: a weight is a number of 0 or more, not {found}"
+            f"row {rows_before + row + 1}, column {column.name!r}: "
+            f"a weight is a number of 0 or more, not {found}"
         )
+    return weights
+
+
+def _read_weights(column: Column) -> np.ndarray:
+    weights = row_weights_of(column)
     if weights.max() > _MOST_WEIGHT or not 1 <= weights.sum() <= _MOST_WEIGHT:
         raise InputError(
             f"column {column.name!r}: weights count rows, so their sum must be from 1 to "

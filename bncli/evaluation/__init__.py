@@ -1,0 +1,1 @@
+"""How well a model predicts rows: their likelihood, and the scores of one target."""
