@@ -8,13 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bncli.api.comparison import compare as compare
     from bncli.api.costs import info as info
     from bncli.api.costs import optimize as optimize
     from bncli.api.drawings import draw as draw
     from bncli.api.engine import Answer as Answer
     from bncli.api.engine import Engine as Engine
     from bncli.api.equivalence import EquivalenceClass as EquivalenceClass
-    from bncli.api.equivalence import compare as compare
     from bncli.api.evaluation import evaluate as evaluate
     from bncli.api.exports import export as export
     from bncli.api.frontiers import frontier as frontier
@@ -39,7 +39,7 @@ _HOMES = {
     "Network": "model.network",
     "TooLarge": "errors",
     "Variable": "model.variable",
-    "compare": "api.equivalence",
+    "compare": "api.comparison",
     "draw": "api.drawings",
     "evaluate": "api.evaluation",
     "export": "api.exports",

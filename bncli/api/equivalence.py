@@ -1,13 +1,11 @@
-"""Equivalence classes of networks, by name, and how two networks differ."""
+"""Equivalence classes of networks, by name."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Literal
 
-from bncli.errors import InputError, listing
+from bncli.errors import InputError
 from bncli.graph import imsets, inclusion
 from bncli.graph.dag import arcs_of
-from bncli.graph.essential import Pdag, differing_pairs, essential_graph, extension
+from bncli.graph.essential import Pdag, essential_graph, extension
 from bncli.model.network import Network, check_network
 from bncli.model.variable import first_repeated, position_of
 
@@ -105,69 +103,8 @@ class EquivalenceClass:
     def _neighbours(
         self, found: Mapping[imsets.Statement, Pdag]
     ) -> dict[Independence, "EquivalenceClass"]:
-        return {_by_name(s, self.names): self._of(self.names, g) for s, g in found.items()}
+        return {named_statement(s, self.names): self._of(self.names, g) for s, g in found.items()}
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """How the structures of two networks differ.
-
-    Where they are inclusion neighbours, the `sparser` one alone has the independence `statement`.
-    `differences` has (a, b, first, second) for each pair that the essential graphs join
-    differently, by "->", "<-", "--" or None. `shd` counts those pairs.
-    """
-
-    equivalent: bool
-    shd: int
-    sparser: Literal["first", "second"] | None
-    statement: Independence | None
-    differences: tuple[tuple[str, str, str | None, str | None], ...]
-
-
-def compare(first: Network, second: Network) -> Comparison:
-    """Compare the structures of two networks, matching their variables by name.
-
-    >>> import bncli
-    >>> asia = bncli.read_network("asia")
-    >>> bncli.compare(asia, asia)
-    Comparison(equivalent=True, shd=0, sparser=None, statement=None, differences=())
-    """
-    check_network(first)
-    check_network(second)
-    names = first.names
-    dags = first.parents, _parents_in_order(second, names)
-    graphs = essential_graph(dags[0]), essential_graph(dags[1])
-    differences = tuple(
-        (names[a], names[b], _mark(graphs[0], a, b), _mark(graphs[1], a, b))
-        for a, b in differing_pairs(*graphs)
-    )
-    u, v = map(imsets.standard_imset, dags)
-    in_first = imsets.statement_of(imsets.difference(u, v))
-    statement = in_first or imsets.statement_of(imsets.difference(v, u))
-    return Comparison(
-        equivalent=not differences,
-        shd=len(differences),
-        sparser="first" if in_first else "second" if statement else None,
-        statement=_by_name(statement, names) if statement else None,
-        differences=differences,
-    )
-
-
-def _parents_in_order(network: Network, names: tuple[str, ...]) -> list[list[int]]:
-    sides = {"first": set(names) - set(network.names), "second": set(network.names) - set(names)}
-    if own := [f"only the {side} has {listing(sorted(s))}" for side, s in sides.items() if s]:
-        raise InputError(f"the networks have different variables: {'; '.join(own)}")
-    positions = {name: v for v, name in enumerate(names)}
-    parents: list[list[int]] = [[] for _ in names]
-    for parent, child in network.arcs:
-        parents[positions[child]].append(positions[parent])
-    return parents
-
-
-def _mark(graph: Pdag, a: int, b: int) -> str | None:
-    sides = {"->": graph.children, "<-": graph.parents, "--": graph.lines}
-    return next((mark for mark, side in sides.items() if b in side[a]), None)
-
-
-def _by_name(statement: imsets.Statement, names: tuple[str, ...]) -> Independence:
+def named_statement(statement: imsets.Statement, names: tuple[str, ...]) -> Independence:
     return names[statement.a], names[statement.b], tuple(names[v] for v in sorted(statement.given))

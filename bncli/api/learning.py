@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from bncli.api.tables import Data, is_path
 from bncli.api.training import training_data
+from bncli.errors import located
 from bncli.files import PathLike
-from bncli.formats.networks import read_network
 from bncli.graph.dag import Dag
+from bncli.learning.given import Pairs, load_structure
 from bncli.learning.options import Options, parse_options, settings_among
+from bncli.model.arcs import Arcs, dag_over
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.progress import Progress, note, silent
@@ -41,7 +43,7 @@ def learn(
     require: Sequence[tuple[str, str]] = (),
     forbid: Sequence[tuple[str, str]] = (),
     tiers: Sequence[Sequence[str]] | PathLike = (),
-    structure: Network | PathLike | None = None,
+    structure: Network | Pairs | PathLike | None = None,
     ignore: Sequence[str] = (),
     bins: int | None = None,
     weights: str | None = None,
@@ -54,8 +56,9 @@ def learn(
     The keywords mirror the flags of `bncli learn`, with `lam` for --lambda and `class_variable`
     for --class; None takes the flag's default. Unless told otherwise the search is greedy, under
     the junction tree criterion at λ = 0.5. `require` and `forbid` list (parent, child) pairs.
-    `tiers`, `states` and `structure` take a value or a path. A categorical column's categories
-    are its states, in their order. With a path, the keywords of `read_data` apply too.
+    `tiers`, `states` and `structure` take a value or a path; a structure is a Network or such
+    pairs. A categorical column's categories are its states, in their order. With a path, the
+    keywords of `read_data` apply too.
     `progress(done, total, text)` is called now and then.
 
     >>> import bncli, pandas as pd
@@ -76,17 +79,18 @@ def learn_table(
     layout: Layout,
     columns: Mapping[str, Any],
     settings: Mapping[str, Any],
-    structure: Network | PathLike | None = None,
+    structure: Network | Pairs | PathLike | None = None,
     progress: Progress = silent,
 ) -> "Learned":
     """The work of `learn`, with the figures of the run. Cheap checks come before slow steps."""
     options = checked_options(settings, structure is not None)
-    graph = structure if isinstance(structure, Network | None) else read_network(structure)
+    given = None if structure is None else load_structure(structure)
+    graph = given if isinstance(given, Network) else None  # arcs leave no column out
     data = training_data(source, layout, graph=graph, progress=progress, **columns)
 
     from bncli.learning import learn as learning  # loads numba
 
-    learned = learning.learn(data, options, progress, _arcs_over(graph, data) if graph else None)
+    learned = learning.learn(data, options, progress, _parents_over(given, data))
     if learned.interrupted:
         note("interrupted: this is the best network found so far")
     return learned
@@ -99,8 +103,13 @@ def checked_options(settings: Mapping[str, Any], structure_given: bool = False) 
     return parse_options(settings, structure_given)
 
 
-def _arcs_over(graph: Network, data: Dataset) -> Dag:
+def _parents_over(graph: Network | Arcs | None, data: Dataset) -> Dag | None:
     """The graph's parents, renumbered to the order of the columns."""
+    if graph is None:
+        return None
+    if not isinstance(graph, Network):
+        with located("the structure does not suit the data"):
+            return dag_over([variable.name for variable in data.variables], graph)
     position = {variable.name: v for v, variable in enumerate(data.variables)}
     parents = dict(zip(graph.names, graph.parents, strict=True))
     return tuple(tuple(position[graph.names[u]] for u in parents[name]) for name in position)

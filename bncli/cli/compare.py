@@ -9,35 +9,46 @@ from bncli.cli.console import json_option, print_json
 from bncli.errors import shown
 
 if TYPE_CHECKING:
-    from bncli.api.equivalence import Comparison
+    from bncli.api.comparison import Comparison
 
 
 @click.command("compare")
 @click.argument("first")
 @click.argument("second")
+@click.option(
+    "-o", "--output", metavar="PICTURE", help="Draw the difference: .svg, .png, .pdf or .dot."
+)
 @json_option
-def command(first: str, second: str, as_json: bool) -> None:
+def command(first: str, second: str, output: str | None, as_json: bool) -> None:
     """Say how the structures of two models differ.
 
-    FIRST and SECOND are model files or bundled names, over the same variables. They are compared
-    by their essential graphs, so the direction of an arc counts only where data could show it.
+    FIRST and SECOND are model files, bundled names, or CSV files of arcs with the columns from
+    and to. They are compared by their essential graphs, so the direction of an arc counts only
+    where data could show it. Precision and recall take SECOND for the truth.
 
     \b
-    Example:
+    Examples:
       bncli compare learned.json asia
+      bncli compare learned.json arcs.csv -o difference.svg
     """
-    from bncli.api.equivalence import compare
-    from bncli.formats.networks import read_network
+    from bncli.api.comparison import compare_titled
+    from bncli.learning.given import load_structure
 
-    result = compare(read_network(first), read_network(second))
+    structures = [load_structure(first), load_structure(second)]
+    result = compare_titled(structures, (first, second), output)
     if as_json:
         print_json(asdict(result))
         return
     click.echo(f"Equivalent: {'yes' if result.equivalent else 'no'}")
     click.echo(f"Inclusion neighbours: {_neighbours(result, first, second)}")
     click.echo(f"Structural Hamming distance: {result.shd}")
+    click.echo(f"Skeleton: precision {_share(result.precision)}, recall {_share(result.recall)}")
     if result.differences:
         click.echo("\n" + _differences(result, first, second))
+
+
+def _share(value: float | None) -> str:
+    return "undefined (no edges)" if value is None else f"{value:.3f}"
 
 
 def _neighbours(result: "Comparison", first: str, second: str) -> str:

@@ -23,7 +23,9 @@ column_options = option_group(
 )
 
 structure_option = click.option(
-    "--structure", metavar="MODEL", help="Fit only the tables of this model's graph."
+    "--structure",
+    metavar="FILE",
+    help="Fit only the tables, to a model's graph or to a CSV of arcs (from,to).",
 )
 
 

@@ -1,6 +1,10 @@
 import json
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bncli
@@ -32,6 +36,8 @@ def test_variables_are_matched_by_name(compare):
         "sparser": None,
         "statement": None,
         "differences": [],
+        "precision": 1.0,
+        "recall": 1.0,
     }
 
 
@@ -41,6 +47,7 @@ def test_neighbours_are_shown_with_their_statement(compare):
         "Equivalent: no",
         "Inclusion neighbours: yes; only in a.bif is A independent of C given B",
         "Structural Hamming distance: 1",
+        "Skeleton: precision 1.000, recall 0.667",
         "",
         "a.bif    b.bif",
         "(none)   A -- C",
@@ -58,6 +65,99 @@ def test_different_variables_are_refused(compare):
     result = compare(network("ABC", ""), network("ABD", ""))
     assert result.status == 2
     assert "only the first has 'C'; only the second has 'D'" in result.err
+
+
+def test_precision_and_recall_ignore_directions_and_need_edges(compare):
+    found = bncli.compare(network("ABCD", "B>A A>D"), network("ABCD", "A>B B>C C>D"))
+    assert (found.precision, found.recall) == (1 / 2, 1 / 3)
+    empty = bncli.compare([], network("AB", "A>B"))
+    assert (empty.precision, empty.recall, empty.shd) == (None, 0, 1)
+    assert "recall undefined" in compare(network("AB", "A>B"), network("AB", "")).out
+
+
+def test_hidden_variables_are_left_out(caplog):
+    mixture = replace(network("HABC", "H>A H>B H>C A>B C>B"), hidden=["H"])
+    assert bncli.compare(mixture, network("ABC", "A>B C>B")).equivalent
+    assert "without the hidden 'H'" in caplog.text
+    assert bncli.compare(network("ABCH", "A>H H>B C>B"), mixture).equivalent
+    assert bncli.compare([("A", "B")], mixture).differences == (
+        ("A", "B", "--", "->"),
+        ("B", "C", None, "<-"),
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"from,to\nNA,b c\n01,b c\n",
+        b'"","from","to"\n"1","NA","b c"\n"2","01","b c"\n',
+        b"\xef\xbb\xbfTo;From;strength\r\nb c ;NA;0,5\r\nb c;01;1\r\nb c;01;1\r\n;;\r\n",
+        b"from\tto\nNA\tb c\n01\tb c",
+    ],
+)
+def test_arcs_as_people_save_them(cli, content):
+    Path("arcs.csv").write_bytes(content)
+    variables = [bncli.Variable(name, ("no", "yes")) for name in ("NA", "b c", "01", "alone")]
+    write_network(replace(network("ABCD", "A>B C>B"), variables=variables), "m.json")
+    assert json.loads(cli("compare", "arcs.csv", "m.json", "--json").out)["equivalent"]
+
+
+def test_pairs_come_in_any_container_and_need_no_network():
+    frame = pd.DataFrame({"from": ["A", "C"], "to": ["B", "B"]})
+    found = bncli.compare(frame, zip("AD", "BB", strict=True))
+    assert found.differences == (("B", "C", "<-", None), ("B", "D", None, "<-"))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("smoke,lung\nasia,tub\n", "arcs.csv: a list of arcs needs the columns 'from' and 'to'"),
+        ("from,to\nasia,tub\nsmoke,\n", "arcs.csv: row 2: 'to' is blank"),
+        ("from,to\nsmok,lung\n", "there is no variable 'smok'; did you mean 'smoke'?"),
+        ("from,to\nasia,tub\ntub,asia\n", "arcs.csv: the arcs form a cycle: asia -> tub -> asia"),
+        ("from,to\nasia,asia\n", "cycle: asia -> asia"),
+    ],
+)
+def test_bad_arcs_are_refused_by_compare_and_learn(cli, content, message):
+    Path("arcs.csv").write_text(content)
+    cli("sample", "asia", "-n", 50, "-o", "d.csv")
+    for command in ("compare arcs.csv asia", "learn d.csv --structure arcs.csv -o m.json"):
+        status, _, err = cli(*command.split())
+        assert status == 2 and message in err.splitlines()[-1]
+
+
+def test_learn_fits_a_list_of_arcs_and_keeps_the_other_columns(cli):
+    data = pd.DataFrame({"a": list("xxxy"), "b": list("uvvv"), "c": list("ppqq")})
+    data.to_csv("d.csv", index=False)
+    Path("arcs.csv").write_text("from,to\nb,a\n")
+    assert cli(*"learn d.csv --structure arcs.csv --pseudo-count 0 -o m.json".split()).status == 0  # noqa: SIM905
+    from_pairs = bncli.learn(data, structure=[("b", "a")], pseudo_count=0)
+    for model in (bncli.read_network("m.json"), from_pairs):
+        assert (model.names, model.arcs) == (("a", "b", "c"), [("b", "a")])
+        assert model.tables[0].tolist() == [[1, 0], [2 / 3, 1 / 3]]
+    Path("none.csv").write_text("from,to\n")
+    assert (
+        bncli.learn(data, structure=[]).arcs == bncli.learn(data, structure="none.csv").arcs == []
+    )
+    with pytest.raises(bncli.InputError, match="pairs of names, but holds 'a'"):
+        bncli.learn(data, structure=["a", "b"])
+
+
+def test_the_difference_is_drawn(compare):
+    first, second = network("ABCDE", "A>B C>B D>E"), network("ABCDE", "A>B E>D A>C")
+    assert compare(first, second, "-o", "d.dot").status == 0
+    text = Path("d.dot").read_text()
+    found = re.findall(r"v(\d) -> v(\d) \[color=\"(#\w+)\"(.*dir=none)?", text)
+    kinds = {"#0072b2": "first", "#d55e00": "second", "#a8b2bc": "both"}
+    assert {(a + b, kinds[colour], bool(line)) for a, b, colour, line in found} == {
+        ("01", "first", False),
+        ("21", "first", False),
+        ("01", "second", True),
+        ("02", "second", True),
+        ("34", "both", True),
+    }
+    assert "only a.bif" in text
+    assert "must end in" in compare(first, second, "-o", "d.gif").err
 
 
 def test_classes_are_equal_in_any_order_of_variables():
