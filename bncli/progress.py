@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 # Work done, the whole (None if unknown), and a few words on the present state.
@@ -10,6 +10,9 @@ Progress = Callable[[float, float | None, str], None]
 
 _log = logging.getLogger("bncli")
 _muted = ContextVar("muted", default=False)
+
+_Bar = Callable[[], AbstractContextManager[Progress]]
+_compilation_bar: ContextVar[_Bar] = ContextVar("bar", default=lambda: nullcontext(silent))
 
 
 def silent(done: float, total: float | None, text: str) -> None:
@@ -30,3 +33,17 @@ def muted() -> Iterator[None]:
         yield
     finally:
         _muted.reset(token)
+
+
+@contextmanager
+def showing_compilation(bar: _Bar) -> Iterator[None]:
+    """Kernels compile wherever they are first called, so their bar is no argument."""
+    token = _compilation_bar.set(bar)
+    try:
+        yield
+    finally:
+        _compilation_bar.reset(token)
+
+
+def compilation_progress() -> AbstractContextManager[Progress]:
+    return _compilation_bar.get()()

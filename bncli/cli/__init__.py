@@ -6,13 +6,17 @@ Command modules import the library inside their functions, to keep `--help` quic
 import io
 import os
 import sys
+from functools import partial
 from importlib import import_module
 
 import click
 
-from bncli.cli.console import show_notes
+from bncli.cli.console import progress_bar, show_notes
 from bncli.errors import InputError
+from bncli.progress import showing_compilation
 from bncli.spelling import spelling_for
+
+_compiling = partial(progress_bar, "Compiling kernels")
 
 # Each is a module of this package that defines `command`.
 _COMMANDS = [
@@ -30,6 +34,7 @@ _COMMANDS = [
     "query",
     "report",
     "sample",
+    "warm_up",
 ]
 
 
@@ -75,7 +80,7 @@ def bncli() -> None:
 def run(arguments: list[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
-        with show_notes(), spelling_for("command"):
+        with show_notes(), spelling_for("command"), showing_compilation(_compiling):
             status = bncli.main(arguments, prog_name="bncli", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:

@@ -15,8 +15,8 @@ from bncli.learning.holdout import held_out_ll
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network, count_text
 from bncli.model.sampling import WITHHELD_SHARE, hide
+from bncli.native.clock import timed_steadily
 from bncli.native.intrinsics import LANES
-from bncli.native.stopwatch import timed_steadily
 from bncli.scoring.criteria import textbook_scores
 
 Row = dict[str, Any]  # some columns of results.csv

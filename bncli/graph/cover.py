@@ -26,6 +26,7 @@ from bncli.graph.bitsets import (
 )
 from bncli.graph.dag import Parents, children_of
 from bncli.graph.junction_tree import JunctionTree
+from bncli.native.arrays import Float1, Int1, Int2, Int3
 from bncli.native.intrinsics import lowest_bit
 from bncli.native.kernels import inline, subkernel
 
@@ -35,13 +36,13 @@ _MOST_LOGGED = 1 << 14
 
 
 class Cover(NamedTuple):
-    graphs: np.ndarray  # one for each of the three names above
-    cards: np.ndarray
-    log: np.ndarray  # graph, u, v
-    suspects: np.ndarray  # fill edges that may have become redundant
-    lengths: np.ndarray  # of those two
-    queues: np.ndarray  # for two searches
-    sets: np.ndarray  # working rows
+    graphs: Int3  # one for each of the three names above
+    cards: Float1
+    log: Int2  # graph, u, v
+    suspects: Int2  # fill edges that may have become redundant
+    lengths: Int1  # of those two
+    queues: Int3  # for two searches
+    sets: Int2  # working rows
 
 
 def new_cover(parents: Parents, cards: np.ndarray, tree: JunctionTree) -> Cover:

@@ -35,6 +35,7 @@ from bncli.graph.marking import (
     Marks,
 )
 from bncli.graph.size_change import SizeCache, recompile, size_change_bound
+from bncli.native.arrays import Bool1, Int1, Int2
 from bncli.native.kernels import inline, kernel
 from bncli.native.rng import mix
 
@@ -171,7 +172,7 @@ def _hash_common(left: np.ndarray, right: np.ndarray) -> int:
 
 
 @kernel
-def _stamp(moral: np.ndarray, sets: np.ndarray, stamps: np.ndarray) -> None:
+def _stamp(moral: Int2, sets: Int2, stamps: Int1) -> None:
     for atom in range(len(sets)):
         v = next_member(sets[atom], -1, sets.shape[1])
         while v >= 0:
@@ -188,7 +189,7 @@ def _holds_separator(atom: np.ndarray, left: np.ndarray, right: np.ndarray) -> b
 
 
 @kernel
-def _reattach(sets: np.ndarray, links: np.ndarray, gone: np.ndarray, first_new: int) -> None:
+def _reattach(sets: Int2, links: Int2, gone: Bool1, first_new: int) -> None:
     """Move each boundary link to a new atom, and merge a new atom into a neighbour that holds it.
 
     A merge leaves its own link as a loop.
@@ -211,7 +212,7 @@ def _reattach(sets: np.ndarray, links: np.ndarray, gone: np.ndarray, first_new: 
 
 
 @kernel
-def _root(tree: AtomTree, links: np.ndarray, degree: np.ndarray, peeled: np.ndarray) -> None:
+def _root(tree: AtomTree, links: Int2, degree: Int1, peeled: Int1) -> None:
     """Root the forest by peeling leaves: the XOR of a leaf's neighbours is its parent."""
     facts, count = tree.facts, 0
     for atom in range(len(degree)):
@@ -238,7 +239,7 @@ def _root(tree: AtomTree, links: np.ndarray, degree: np.ndarray, peeled: np.ndar
 
 
 @kernel
-def _find_homes(families: np.ndarray, tree: AtomTree) -> None:
+def _find_homes(families: Int2, tree: AtomTree) -> None:
     words = families.shape[1]
     for atom in range(len(tree.sets)):
         v = next_member(tree.sets[atom], -1, words)

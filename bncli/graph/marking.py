@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bncli.graph.bitsets import has, is_subset, next_member
+from bncli.native.arrays import Bool1, Float1, Int1, Int2
 from bncli.native.kernels import inline, subkernel
 
 ADD, DELETE, REVERSE = 0, 1, 2
@@ -16,19 +17,19 @@ ADD, DELETE, REVERSE = 0, 1, 2
 class Graphs(NamedTuple):
     """A DAG and its moral graph, as bitsets."""
 
-    families: np.ndarray  # each vertex with its parents
-    children: np.ndarray
-    moral: np.ndarray
-    cards: np.ndarray
+    families: Int2  # each vertex with its parents
+    children: Int2
+    moral: Int2
+    cards: Float1
 
 
 class AtomTree(NamedTuple):
     """The maximal prime subgraph decomposition: a rooted forest, one tree for each component."""
 
-    sets: np.ndarray
-    size: np.ndarray  # of each atom's triangulation
-    facts: np.ndarray  # a row for each of the names below, a column for each atom
-    home: np.ndarray  # for each vertex, an atom that holds its family
+    sets: Int2
+    size: Float1  # of each atom's triangulation
+    facts: Int2  # a row for each of the names below, a column for each atom
+    home: Int1  # for each vertex, an atom that holds its family
 
 
 # STAMP hashes an atom's vertices and edges, CUT the separator to its parent; CLIQUES counts.
@@ -36,10 +37,10 @@ UP, DEPTH, ROOT, STAMP, CUT, CLIQUES = range(6)
 
 
 class Marks(NamedTuple):
-    edges: np.ndarray  # the moral edges that come or go; those that go are first
-    atoms: np.ndarray  # the marked atoms, a connected subtree unless two components are joined
-    flags: np.ndarray  # whether each atom is marked
-    path: np.ndarray
+    edges: Int2  # the moral edges that come or go; those that go are first
+    atoms: Int1  # the marked atoms, a connected subtree unless two components are joined
+    flags: Bool1  # whether each atom is marked
+    path: Int1
 
 
 @inline

@@ -11,7 +11,7 @@ from bncli.graph.dag import Parents
 from bncli.graph.junction_tree import JunctionTree, tree_from_order
 from bncli.graph.retriangulation import Walk, advance, new_walk
 from bncli.graph.triangulation import induce, new_subgraph, thin
-from bncli.native.kernels import work_clock
+from bncli.native.clock import work_clock
 from bncli.native.rng import new_rng
 from bncli.native.threads import map_threads
 from bncli.progress import Progress, silent

@@ -26,6 +26,7 @@ from bncli.graph.triangulation import (
     order_perfectly,
     triangulate,
 )
+from bncli.native.arrays import Float1, Int1, Int2
 from bncli.native.kernels import inline, kernel, subkernel
 from bncli.native.rng import below, uniform
 
@@ -38,11 +39,11 @@ class Walk(NamedTuple):
     tree: Clusters  # the cliques of that
     piece: Subgraph
     new: Clusters  # the cliques of the piece
-    links: np.ndarray  # the tree downwards, and the links that leave the piece
-    sets: np.ndarray  # the piece's vertices, and a separator
-    best: np.ndarray  # the smallest triangulation so far
-    best_size: np.ndarray
-    rng: np.ndarray
+    links: Int2  # the tree downwards, and the links that leave the piece
+    sets: Int2  # the piece's vertices, and a separator
+    best: Int2  # the smallest triangulation so far
+    best_size: Float1
+    rng: Int1
 
 
 def new_walk(graph: np.ndarray, filled: np.ndarray, cards: np.ndarray, rng: np.ndarray) -> Walk:

@@ -31,6 +31,7 @@ from bncli.graph.marking import (
     unmark,
 )
 from bncli.graph.triangulation import induce
+from bncli.native.arrays import Float1, Int1
 from bncli.native.kernels import inline, kernel, subkernel
 from bncli.native.rng import mix
 
@@ -38,8 +39,8 @@ from bncli.native.rng import mix
 class SizeCache(NamedTuple):
     """Size changes from earlier steps, by signature. A collision of slots only overwrites."""
 
-    signatures: np.ndarray
-    changes: np.ndarray
+    signatures: Int1
+    changes: Float1
 
 
 @inline
@@ -104,7 +105,7 @@ def size_change_bound(
     tree: AtomTree,
     marks: Marks,
     sizes: SizeCache,
-    rest: np.ndarray,
+    rest: Int1,
     child: int,
     parent: int,
     kind: int,
@@ -157,7 +158,7 @@ def recompile(
     tree: AtomTree,
     marks: Marks,
     sizes: SizeCache,
-    region: np.ndarray,
+    region: Int1,
     work: Workspace,
     child: int,
     parent: int,

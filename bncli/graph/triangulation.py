@@ -18,6 +18,7 @@ from bncli.graph.bitsets import (
     toggle_edge,
     unite,
 )
+from bncli.native.arrays import Float1, Int1, Int2
 from bncli.native.intrinsics import lowest_bit, popcount
 from bncli.native.kernels import inline, kernel, subkernel
 
@@ -28,16 +29,16 @@ _HEAVIEST = 1e300  # costs stay finite, since infinity marks an eliminated verte
 class Subgraph(NamedTuple):
     """Memory to triangulate an induced subgraph, renumbered from 0 in the original order."""
 
-    vertices: np.ndarray  # the original number of each vertex
-    local: np.ndarray  # and its inverse
-    cards: np.ndarray
-    graph: np.ndarray
-    filled: np.ndarray  # the graph and its fill edges
-    order: np.ndarray  # a perfect elimination order of `filled`
-    later: np.ndarray  # each vertex's neighbours in `filled` that come later in that order
-    cost: np.ndarray
-    bias: np.ndarray  # multiplies each vertex's cost; 1 unless a caller wants noise
-    scratch: np.ndarray
+    vertices: Int1  # the original number of each vertex
+    local: Int1  # and its inverse
+    cards: Float1
+    graph: Int2
+    filled: Int2  # the graph and its fill edges
+    order: Int1  # a perfect elimination order of `filled`
+    later: Int2  # each vertex's neighbours in `filled` that come later in that order
+    cost: Float1
+    bias: Float1  # multiplies each vertex's cost; 1 unless a caller wants noise
+    scratch: Int2
 
 
 def new_subgraph(capacity: int) -> Subgraph:
@@ -49,7 +50,7 @@ def new_subgraph(capacity: int) -> Subgraph:
 
 
 @kernel
-def induce(sub: Subgraph, graph: np.ndarray, cards: np.ndarray, region: np.ndarray, n: int) -> int:
+def induce(sub: Subgraph, graph: Int2, cards: Float1, region: Int1, n: int) -> int:
     """Load the subgraph on `region` of a graph of n vertices, and return its vertex count."""
     outer_words, count = (n + 63) >> 6, 0
     v = next_member(region, -1, outer_words)
@@ -151,7 +152,7 @@ def _eliminate(sub: Subgraph, count: int, heuristic: int) -> None:
 
 
 @kernel
-def thin(graph: np.ndarray, filled: np.ndarray, count: int, scratch: np.ndarray) -> bool:
+def thin(graph: Int2, filled: Int2, count: int, scratch: Int2) -> bool:
     """Drop redundant fill edges, and tell whether there were any.
 
     They go one at a time: removing all that are redundant at once can break chordality.
@@ -209,11 +210,11 @@ def triangulate(sub: Subgraph, count: int, heuristic: int) -> None:
 class Clusters(NamedTuple):
     """A forest of vertex sets with the running intersection property; parents come first."""
 
-    sets: np.ndarray
-    up: np.ndarray  # each cluster's parent, or -1
-    size: np.ndarray  # the total weight of the maximal cliques in each
-    cliques: np.ndarray  # and their number
-    vertex: np.ndarray  # working rows, a column for each vertex
+    sets: Int2
+    up: Int1  # each cluster's parent, or -1
+    size: Float1  # the total weight of the maximal cliques in each
+    cliques: Int1  # and their number
+    vertex: Int2  # working rows, a column for each vertex
 
 
 def new_clusters(capacity: int) -> Clusters:
@@ -233,7 +234,7 @@ def _earliest(row: np.ndarray, position: np.ndarray, words: int) -> int:
 
 
 @kernel
-def gather(sub: Subgraph, count: int, judge: np.ndarray, found: Clusters) -> int:
+def gather(sub: Subgraph, count: int, judge: Int2, found: Clusters) -> int:
     """Build the clique tree, merging across each separator that is incomplete in `judge`.
 
     Judged by `sub.filled` the clusters are the cliques; judged by `sub.graph` they are the atoms

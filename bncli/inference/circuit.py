@@ -12,6 +12,7 @@ import numpy as np
 
 from bncli.graph.dag import weight
 from bncli.model.network import Network
+from bncli.native.arrays import Float1, Index1, Int1, Int2
 
 _ZERO = -1  # in place of the slot or constant of a cell that is zero in every case
 _PARTNERS = 8  # factors weighed as the partner of the smallest
@@ -24,14 +25,14 @@ class Circuit(NamedTuple):
     each term: a slot or a constant, and a slot.
     """
 
-    cards: np.ndarray
-    constants: np.ndarray
-    runs: np.ndarray  # rows of (sums, terms in each, whether the left operands are constants)
-    operands: np.ndarray
+    cards: Int1
+    constants: Float1
+    runs: Int2  # rows of (sums, terms in each, whether the left operands are constants)
+    operands: Index1
     forward_runs: int  # these yield P(evidence); the rest yield the derivatives
     evidence: int  # the slot of P(evidence)
     seed: int  # the slot that must hold 1 / P(evidence) before the derivatives
-    marginals: np.ndarray  # the slot of each state's derivative
+    marginals: Int1  # the slot of each state's derivative
     slots: int  # the last is never written, and stands for zero
 
 

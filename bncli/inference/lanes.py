@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from bncli.inference.circuit import Circuit
+from bncli.native.arrays import Codes, Float1, Float2, aligned_zeros
 from bncli.native.intrinsics import LANES, broadcast, if_less, load_lanes, multiply_add, store_lanes
 from bncli.native.kernels import inline, kernel
 from bncli.native.threads import map_threads, split
 
-_CACHE_LINE = 64
 _TERM_NS = 0.17  # a rough cost, which chooses the path and never affects a result
 _SLICE_NS = 1e6
 _index = np.uint64  # spares numba's test for a negative index
@@ -37,11 +37,9 @@ class Lanes:
         return out, evidence
 
     def _slots(self) -> np.ndarray:
-        """This thread's slots, aligned so that no vector straddles two cache lines."""
+        """This thread's slots."""
         if not hasattr(self._local, "slots"):
-            padded = np.zeros((self._circuit.slots + 1) * LANES)
-            skip = -padded.ctypes.data % _CACHE_LINE // padded.itemsize
-            self._local.slots = padded[skip:]
+            self._local.slots = aligned_zeros((self._circuit.slots * LANES,))
         return self._local.slots
 
 
@@ -74,12 +72,12 @@ def _unless_observed(case: Any, state: int, value: Any) -> Any:
 @kernel
 def _marginals(
     circuit: Circuit,
-    slots: np.ndarray,
-    codes: np.ndarray,
+    slots: Float1,
+    codes: Codes,
     start: int,
     stop: int,
-    out: np.ndarray,
-    evidence: np.ndarray,
+    out: Float2,
+    evidence: Float1,
 ) -> None:
     rows, one = codes.shape[1], broadcast(1.0)
     for block in range(start, stop, LANES):

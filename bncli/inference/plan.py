@@ -7,6 +7,7 @@ import numpy as np
 
 from bncli.graph.dag import Parents
 from bncli.graph.junction_tree import JunctionTree
+from bncli.native.arrays import Float1, Int1, Int2
 
 
 class Plan(NamedTuple):
@@ -16,19 +17,19 @@ class Plan(NamedTuple):
     single variables; c to the separator above the clique; c from the parent to that separator.
     """
 
-    cards: np.ndarray
-    up: np.ndarray  # each clique's parent, or -1
-    first_member: np.ndarray  # where each clique begins in `members`
-    members: np.ndarray
-    links: np.ndarray  # rows of (clique, where its strides begin, where its table begins)
-    strides: np.ndarray  # one for each member of the link's clique; 0 if the table lacks it
+    cards: Int1
+    up: Int1  # each clique's parent, or -1
+    first_member: Int1  # where each clique begins in `members`
+    members: Int1
+    links: Int2  # rows of (clique, where its strides begin, where its table begins)
+    strides: Int1  # one for each member of the link's clique; 0 if the table lacks it
 
 
 class Tables(NamedTuple):
     """All probability tables, end to end."""
 
-    cells: np.ndarray
-    logs: np.ndarray
+    cells: Float1
+    logs: Float1
 
 
 def flatten(tables: Iterable[np.ndarray]) -> Tables:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bncli.inference.plan import Plan
+from bncli.native.arrays import Float1, Int1, Int2
 from bncli.native.kernels import inline
 
 _INNER = 256  # the inner offsets take variables until there are this many
@@ -22,16 +23,16 @@ _index = np.uint64  # spares numba's test for a negative index
 class Work(NamedTuple):
     """One thread's working memory."""
 
-    entries: np.ndarray  # the cliques' tables
-    messages: np.ndarray  # the separators' tables
-    update: np.ndarray  # one more separator table
-    slices: np.ndarray  # per clique: where its table begins, its size, the same for its
+    entries: Float1  # the cliques' tables
+    messages: Float1  # the separators' tables
+    update: Float1  # one more separator table
+    slices: Int2  # per clique: where its table begins, its size, the same for its
     # separator, and its number of unobserved variables
-    free: np.ndarray  # the places of those variables in their clique, laid out like `members`
-    inner: np.ndarray
-    outer: np.ndarray
-    case: np.ndarray  # the codes that slice the tables
-    findings: np.ndarray  # one entry for each state of each variable
+    free: Int1  # the places of those variables in their clique, laid out like `members`
+    inner: Int1
+    outer: Int1
+    case: Int1  # the codes that slice the tables
+    findings: Float1  # one entry for each state of each variable
 
 
 class Capacity(NamedTuple):

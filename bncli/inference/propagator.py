@@ -39,29 +39,34 @@ class Propagator:
 
         An impossible row gets NaN and -inf.
         """
-        codes = _for_kernels(codes)
+        codes = self._checked(codes)
         if not self._suits_lanes(codes):
             out, logs = self._slicer.marginals(self._tables, codes, False)
             return out.T, logs
         out, evidence = self._lanes.marginals(codes)
         logs = np.log(evidence.clip(SAFE_EVIDENCE, 1.0))
         if len(doubtful := np.flatnonzero(evidence < SAFE_EVIDENCE)):
-            cases = _for_kernels(codes[:, doubtful])
+            cases = self._checked(codes[:, doubtful])
             out[:, doubtful], logs[doubtful] = self._slicer.marginals(self._tables, cases, False)
         return out.T, logs
 
     def marginals_whole(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`marginals` by classic propagation, whose time follows the size of the tree."""
-        out, logs = self._slicer.marginals(self._tables, _for_kernels(codes), True)
+        out, logs = self._slicer.marginals(self._tables, self._checked(codes), True)
         return out.T, logs
 
     def log_evidence(self, codes: np.ndarray) -> np.ndarray:
-        return self._slicer.log_evidence(self._tables, _for_kernels(codes))
+        return self._slicer.log_evidence(self._tables, self._checked(codes))
 
     def most_probable(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's likeliest completion, and log P(evidence). Impossible rows keep blanks."""
-        filled = self._slicer.completions(self._tables, _for_kernels(codes), None)
+        filled = self._slicer.completions(self._tables, self._checked(codes), None)
         return filled, self.log_evidence(codes)
+
+    def _checked(self, codes: np.ndarray) -> np.ndarray:
+        if len(codes) != (count := len(self.network.cards)):
+            raise ValueError(f"the cases have {len(codes)} variables, not {count}")
+        return np.require(codes, CODE, ["C", "W"])
 
     def _suits_lanes(self, codes: np.ndarray) -> bool:
         small = self.tree.size <= _LANE_ENTRIES and len(codes) <= _LANE_VARIABLES
@@ -97,11 +102,6 @@ def log_probabilities(network: Network, codes: np.ndarray) -> np.ndarray:
         expectation = Expectation(rows, network.parents, junction_tree(network))
         logs[partial] = expectation.log_evidence(network.tables)
     return logs
-
-
-def _for_kernels(codes: np.ndarray) -> np.ndarray:
-    """Any other kind of array would have the kernels compiled a second time."""
-    return np.require(codes, CODE, ["C", "W"])
 
 
 def batches(data: Dataset) -> Iterator[slice]:

@@ -13,6 +13,7 @@ from bncli.inference.memory import threads_that_fit
 from bncli.inference.passes import collect, collect_logs, distribute, load_case, trace
 from bncli.inference.plan import Plan, Tables, make_plan
 from bncli.inference.potentials import Capacity, Work, fill, new_work, observed_start, sum_into
+from bncli.native.arrays import Codes, Float1, Float2, Keys
 from bncli.native.kernels import inline, kernel
 from bncli.native.rng import Seed, stream_keys
 from bncli.native.threads import map_threads, split
@@ -26,10 +27,10 @@ _SLICE_NS = 4e6
 class _Results(NamedTuple):
     """Where `_propagate` writes. It skips whatever is empty."""
 
-    logs: np.ndarray
-    marginals: np.ndarray = np.empty((0, 0))
-    counts: np.ndarray = np.empty(0)  # added to, each row with its entry of `weights`
-    weights: np.ndarray = np.empty(0)
+    logs: Float1
+    marginals: Float2 = np.empty((0, 0))
+    counts: Float1 = np.empty(0)  # added to, each row with its entry of `weights`
+    weights: Float1 = np.empty(0)
 
 
 class Slicer:
@@ -137,7 +138,7 @@ def _propagate(
     plan: Plan,
     tables: Tables,
     work: Work,
-    codes: np.ndarray,
+    codes: Codes,
     start: int,
     stop: int,
     whole: bool,
@@ -168,11 +169,11 @@ def _complete(
     plan: Plan,
     tables: Tables,
     work: Work,
-    codes: np.ndarray,
+    codes: Codes,
     start: int,
     stop: int,
-    keys: np.ndarray,
-    out: np.ndarray,
+    keys: Keys,
+    out: Codes,
 ) -> None:
     for row in range(start, stop):
         load_case(work, codes, row, False)

@@ -14,7 +14,7 @@ from bncli.learning.problem import Problem, Structure, build_problem, with_const
 from bncli.learning.search.anneal.search import SearchSpace, default_iterations, search_anneal
 from bncli.learning.structural_em import StructuralEM
 from bncli.model.dataset import Dataset
-from bncli.native.kernels import work_clock
+from bncli.native.clock import work_clock
 from bncli.progress import Progress
 from bncli.scoring.counting import Counter
 

@@ -15,9 +15,8 @@ from bncli.learning.options import DEFAULT_LARGEST_BUDGET, Options
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.sampling import WITHHELD_SHARE, hide
+from bncli.native.clock import timed, work_clock
 from bncli.native.intrinsics import LANES
-from bncli.native.kernels import work_clock
-from bncli.native.stopwatch import timed
 from bncli.progress import Progress, note, silent
 from bncli.spelling import spelled
 

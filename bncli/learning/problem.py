@@ -11,7 +11,7 @@ from bncli.learning.constraints import Constraints, build_constraints, searched_
 from bncli.learning.options import Options
 from bncli.model.dataset import Dataset
 from bncli.model.variable import position_of
-from bncli.native.kernels import work_clock
+from bncli.native.clock import work_clock
 from bncli.progress import Progress, silent
 from bncli.scoring.counting import Counter
 from bncli.scoring.criteria import criterion

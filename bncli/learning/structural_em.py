@@ -15,7 +15,7 @@ from bncli.learning.constraints import searched_variables
 from bncli.learning.fit.em import EM, Fit, Incomplete
 from bncli.learning.problem import TOLERANCE, Problem, Structure, with_constants
 from bncli.model.dataset import Dataset
-from bncli.native.kernels import work_clock
+from bncli.native.clock import work_clock
 from bncli.progress import note
 from bncli.scoring.counting import Counter
 from bncli.scoring.criteria import criterion, family_counts, scores_of_counts, term

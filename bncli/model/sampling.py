@@ -10,6 +10,7 @@ from bncli.graph.dag import topological_order
 from bncli.limits import MAX_ROWS, MAX_SAMPLED_CELLS
 from bncli.model.dataset import CODE, MISSING, Dataset
 from bncli.model.network import Network
+from bncli.native.arrays import Codes, Float1, Index1, Int1, Keys
 from bncli.native.kernels import inline, kernel
 from bncli.native.rng import Seed, stream_keys, uniform_at
 from bncli.native.threads import map_threads, split
@@ -22,13 +23,13 @@ _MOST_SCANNED = 16  # a variable with more states is sampled by bisection
 
 
 class _Sampler(NamedTuple):
-    order: np.ndarray
-    cards: np.ndarray
-    first_parent: np.ndarray
-    parents: np.ndarray
-    first_cell: np.ndarray
-    cumulative: np.ndarray  # every table, summed along its rows
-    keys: np.ndarray  # each variable's random stream
+    order: Int1
+    cards: Int1
+    first_parent: Int1
+    parents: Int1
+    first_cell: Int1
+    cumulative: Float1  # every table, summed along its rows
+    keys: Keys  # each variable's random stream
 
 
 def forward_sample(network: Network, rows: int, seed: Seed) -> Dataset:
@@ -103,7 +104,7 @@ def _bisect(
 
 @kernel
 def _sample(
-    sampler: _Sampler, at: np.ndarray, draws: np.ndarray, first: int, last: int, codes: np.ndarray
+    sampler: _Sampler, at: Index1, draws: Float1, first: int, last: int, codes: Codes
 ) -> None:
     for start in range(first, last, _BLOCK_ROWS):
         stop = min(start + _BLOCK_ROWS, last)

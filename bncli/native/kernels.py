@@ -1,123 +1,81 @@
-"""The numba decorators, and where compiled kernels are cached.
+"""The decorators of compiled code. Using them loads neither numba nor LLVM.
 
-Kernels never allocate: callers pass every buffer. That lets numba leave out reference counting,
-which would cost more than the small kernels themselves.
+A kernel's annotations are its signature: `int`, `float`, `bool`, the types of `arrays`, and tuples
+and named tuples of those. It takes positional arguments, and raises TypeError for any others.
+Kernels never allocate: callers pass every buffer. That leaves out reference counting, which would
+cost more than the small kernels themselves.
 """
 
-import hashlib
-import os
-import re
 import threading
-import time
 from collections.abc import Callable
-from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core import caching, event
-
-from bncli.progress import note
+from bncli.native.clock import preparing
+from bncli.native.functions import NativeFunction
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^from bncli\.([\w.]+) import", re.MULTILINE)
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_decorating = threading.Lock()
+_declared: list["Kernel"] = []
+_loading = threading.Lock()
 
 
-@cache
-def _digest(source: Path) -> str:
-    """A digest of a module and all it imports: numba alone misses a changed callee."""
-    text = source.read_text(encoding="utf-8")
-    imported = [_PACKAGE / f"{name.replace('.', '/')}.py" for name in _IMPORT.findall(text)]
-    parts = [text, str(numba.config.BOUNDSCHECK), *(_digest(p) for p in imported if p.is_file())]
-    return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
+class Kernel(NativeFunction):
+    """Loads its machine code on the first call, and compiles it if the cache has none."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, "kernel")
+        self._entry: Callable[[tuple[Any, ...]], Any] | None = None
+        _declared.append(self)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return (self._entry or self._load())(arguments)
+
+    def _load(self) -> Callable[[tuple[Any, ...]], Any]:
+        with _loading:
+            if self._entry is None:
+                with preparing():
+                    from bncli.native.loader import load
+
+                    self._entry = load(self, declared())
+        return self._entry
 
 
-def _cache_root() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(os.environ.get("BNCLI_CACHE_DIR") or Path(home, "bncli"))
+def declared() -> list[NativeFunction]:
+    """The kernels of all modules imported so far: those that this process is likely to need."""
+    return list(_declared)
 
 
-class Locator(caching._CacheLocator):
-    """Keeps each module's kernels in the user's cache folder, under its digest."""
-
-    def __init__(self, function: Any, source: str) -> None:
-        self._py_file = source
-        self._line = function.__code__.co_firstlineno
-
-    def get_cache_path(self) -> str:
-        return str(_cache_root() / self.get_source_stamp())
-
-    def get_source_stamp(self) -> str:
-        return _digest(Path(self._py_file))
-
-    def get_disambiguator(self) -> str:
-        return str(self._line)
-
-    @classmethod
-    def from_function(cls, function: Any, source: str) -> "Locator":
-        locator = cls(function, source)
-        locator.ensure_cache_path()
-        return locator
+def all_kernels() -> list[NativeFunction]:
+    """Every kernel of bncli. Only the modules that have one are imported."""
+    package = Path(__file__).parents[1]
+    for path in sorted(package.rglob("*.py")):
+        if b"@kernel" in path.read_bytes().splitlines():
+            import_module(".".join(path.relative_to(package.parent).with_suffix("").parts))
+    return declared()
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls."""
-    compiled = numba.njit(**_OPTIONS)(function)
-    with _decorating:
-        others = numba.config.CACHE_LOCATOR_CLASSES
-        numba.config.CACHE_LOCATOR_CLASSES = "bncli.native.kernels.Locator"
-        try:
-            compiled.enable_caching()
-        except OSError:
-            pass  # with no writable cache folder, each process compiles for itself
-        finally:
-            numba.config.CACHE_LOCATOR_CLASSES = others
-    return cast(F, compiled)
+    """A function that Python calls, and other kernels may. It releases the GIL."""
+    return cast(F, Kernel(function))
 
 
 def subkernel(function: F) -> F:
-    """Compile a function that only kernels call. Without a Python entry it compiles faster."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """A function that only kernels call. Its annotations are for the reader."""
+    return cast(F, NativeFunction(function, "subkernel"))
 
 
 def inline(function: F) -> F:
     """A subkernel so small, or so hot, that a call would cost more than its body."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(F, NativeFunction(function, "inline"))
 
 
 def macro(function: F) -> F:
     """Pasted into its callers before typing: the only kind that may return a view of an array."""
-    return cast(F, numba.njit(inline="always", **_OPTIONS)(function))
+    return cast(F, NativeFunction(function, "macro"))
 
 
-class _Announcer(event.Listener):
-    """Says once in a process why bncli has paused."""
-
-    announced = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.announced and started.data["dispatcher"].__module__.startswith("bncli."):
-            self.announced = True
-            root = _cache_root()
-            kept = f"they are kept in {root}"
-            lost = f"{root} is not writable, so set BNCLI_CACHE_DIR to a folder that can keep them"
-            note(
-                f"compiling kernels for this machine; {kept if os.access(root, os.W_OK) else lost}"
-            )
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-_preparing = event.TimingListener()
-event.register("numba:compile", _Announcer())
-event.register("numba:compiler_lock", _preparing)
-
-
-def work_clock() -> float:
-    """Seconds on a clock that stands still while kernels compile or load, for time limits."""
-    return time.monotonic() - (_preparing.duration if _preparing.done else 0.0)
+def intrinsic(function: F) -> F:
+    """Stands for the function of the same name in `lowering`."""
+    return cast(F, NativeFunction(function, "intrinsic"))

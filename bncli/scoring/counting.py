@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bncli.model.dataset import CODE, Dataset
+from bncli.native.arrays import Codes, Float1, Index1, Int1, Int2, aligned_zeros
 from bncli.native.intrinsics import LANES, common_bits
 from bncli.native.kernels import inline, kernel, subkernel
 from bncli.native.threads import map_threads
@@ -23,20 +24,20 @@ _WORDS_PER_ROW = 6  # a row costs the index method about what this many words co
 class Rows(NamedTuple):
     """Complete data, laid out for counting."""
 
-    codes: np.ndarray
-    weights: np.ndarray  # empty if every row counts once
-    cards: np.ndarray
-    first: np.ndarray  # each variable's first bitmap, or -1
-    bitmaps: np.ndarray  # for each state, the rows that have it; bitmap 0 tells rows from padding
-    shifts: np.ndarray  # the rows of word i weigh `unit << shifts[i]`; empty if all weigh 1
+    codes: Codes
+    weights: Float1  # empty if every row counts once
+    cards: Int1
+    first: Int1  # each variable's first bitmap, or -1
+    bitmaps: Int2  # for each state, the rows that have it; bitmap 0 tells rows from padding
+    shifts: Int1  # the rows of word i weigh `unit << shifts[i]`; empty if all weigh 1
     unit: float
 
 
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
-    cells: np.ndarray  # the bitmap of each cell, for one block
-    row_cells: np.ndarray  # the cell of each row, for one block
+    cells: Int2  # the bitmap of each cell, for one block
+    row_cells: Index1  # the cell of each row, for one block
 
 
 class Counter:
@@ -65,14 +66,9 @@ class Counter:
 
 
 def new_scratch() -> Scratch:
-    return Scratch(_aligned(_MOST_CELLS, _BLOCK_WORDS), np.empty(_BLOCK_ROWS, np.uint32))
-
-
-def _aligned(count: int, words: int) -> np.ndarray:
-    """Empty bitmaps that start on cache lines: a vector load across two lines costs double."""
-    padded = np.zeros(count * words + 8, np.int64)
-    skipped = -padded.ctypes.data % 64 // 8
-    return padded[skipped : skipped + count * words].reshape(count, words)
+    return Scratch(
+        aligned_zeros((_MOST_CELLS, _BLOCK_WORDS), np.int64), np.empty(_BLOCK_ROWS, np.uint32)
+    )
 
 
 def _lay_out(data: Dataset) -> Rows:
@@ -81,7 +77,7 @@ def _lay_out(data: Dataset) -> Rows:
     spans = np.where((cards <= _MOST_STATES) & (unit > 0), cards, 0)
     first = np.where(spans > 0, 1 + np.cumsum(spans) - spans, -1)
     length = data.rows if picks is None else len(picks)
-    bitmaps = _aligned(1 + spans.sum(), -(-length // (64 * LANES)) * LANES)
+    bitmaps = aligned_zeros((1 + spans.sum(), -(-length // (64 * LANES)) * LANES), np.int64)
 
     def pack(flags: np.ndarray, row: int) -> None:
         packed = np.packbits(flags, axis=1, bitorder="little")
@@ -213,9 +209,7 @@ def _count_indexes(
 
 
 @kernel
-def count(
-    rows: Rows, scratch: Scratch, base: np.ndarray, last: np.ndarray, counts: np.ndarray
-) -> None:
+def count(rows: Rows, scratch: Scratch, base: Int1, last: Int1, counts: Float1) -> None:
     """For each variable x of `last` in turn, append the table of `base` and x to `counts`.
 
     The first variable of `base` runs fastest, and x slowest.

@@ -11,6 +11,7 @@ import numpy as np
 
 from bncli.graph.dag import Parents
 from bncli.model.dataset import Dataset
+from bncli.native.arrays import Float1
 from bncli.native.kernels import inline, kernel
 from bncli.scoring.counting import Counter
 
@@ -29,7 +30,7 @@ class Criterion(NamedTuple):
     cell_cost: float = 0.0
     ess: float = 0.0
     size_cost: float = 0.0
-    entropies: np.ndarray = np.zeros(1)  # a cell's share of h, by its count
+    entropies: Float1 = np.zeros(1)  # a cell's share of h, by its count
 
 
 def criterion(score: str, total: float, lam: float | None = None, ess: float = 1.0) -> Criterion:
@@ -59,13 +60,13 @@ def _entropy(n: float, total: float) -> float:
 
 
 @kernel
-def _tabulate(total: float, entropies: np.ndarray) -> None:
+def _tabulate(total: float, entropies: Float1) -> None:
     for n in range(1, len(entropies)):
         entropies[n] = _entropy(n, total)
 
 
 @kernel
-def term(rule: Criterion, counts: np.ndarray, group: int) -> float:
+def term(rule: Criterion, counts: Float1, group: int) -> float:
     """t(S), from a table whose cells are first summed in runs of `group`."""
     cells, data = len(counts) // group, 0.0
     prior = rule.ess / cells

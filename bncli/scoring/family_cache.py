@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bncli.native.arrays import Float1, Int2
 from bncli.native.kernels import inline, subkernel
 from bncli.native.rng import mix
 from bncli.scoring.counting import Rows, Scratch, new_scratch
@@ -20,9 +21,9 @@ class FamilyScores(NamedTuple):
 
     rows: Rows
     rule: Criterion
-    slots: np.ndarray
+    slots: Int2
     scratch: Scratch
-    counts: np.ndarray
+    counts: Float1
 
 
 def new_slots(entries: int) -> np.ndarray:

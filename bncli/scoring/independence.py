@@ -8,6 +8,7 @@ import numpy as np
 
 from bncli.model.dataset import MISSING, Dataset
 from bncli.model.variable import Variable
+from bncli.native.arrays import Float1, Float2, Int1, Int2
 from bncli.native.kernels import inline, kernel
 from bncli.native.threads import map_threads, split, thread_count
 from bncli.scoring.counting import Counter, Rows, Scratch, count
@@ -77,11 +78,11 @@ def _with_missing_state(data: Dataset) -> Dataset:
 def _g_squared(
     rows: Rows,
     scratch: Scratch,
-    states: np.ndarray,
-    tests: np.ndarray,
-    table: np.ndarray,
-    margin: np.ndarray,
-    results: np.ndarray,
+    states: Int1,
+    tests: Int2,
+    table: Float1,
+    margin: Float1,
+    results: Float2,
 ) -> None:
     for t in range(len(tests)):
         test, a, b = tests[t], tests[t, 0], tests[t, 1]

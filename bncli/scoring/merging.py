@@ -1,10 +1,12 @@
 """Equal rows as one heavier row: the same counts, for less work."""
 
 from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 
 from bncli.model.dataset import Dataset
+from bncli.native.arrays import Codes, Float1, Int2
 from bncli.native.kernels import inline, kernel
 from bncli.native.rng import mix
 from bncli.native.threads import map_threads, split
@@ -54,9 +56,7 @@ def _bit_places(cards: tuple[int, ...]) -> np.ndarray:
 
 
 @kernel
-def _pack_rows(
-    codes: np.ndarray, places: np.ndarray, first: int, last: int, keys: np.ndarray
-) -> None:
+def _pack_rows(codes: Codes, places: Int2, first: int, last: int, keys: Int2) -> None:
     for start in range(first, last, _BLOCK_ROWS):
         stop = min(start + _BLOCK_ROWS, last)
         for v in range(len(codes)):
@@ -75,7 +75,7 @@ def _differ(keys: np.ndarray, row: int, other: int) -> bool:
 
 @kernel
 def _move_weights(
-    keys: np.ndarray, slots: np.ndarray, first: int, last: int, weights: np.ndarray
+    keys: Int2, slots: Annotated[np.ndarray, np.int32, 1], first: int, last: int, weights: Float1
 ) -> None:
     """`slots` is a hash table of the distinct rows so far, counted from 1."""
     for row in range(first, last):

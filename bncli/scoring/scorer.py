@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from bncli.graph.dag import Parents, weight
+from bncli.native.arrays import Float1, Int1
 from bncli.native.kernels import kernel, subkernel
 from bncli.native.threads import map_threads, split, thread_count
 from bncli.scoring.counting import Counter, Rows, Scratch, count
@@ -87,10 +88,10 @@ def score_extensions(
     rows: Rows,
     scratch: Scratch,
     rule: Criterion,
-    family: np.ndarray,
-    candidates: np.ndarray,
-    counts: np.ndarray,
-    scores: np.ndarray,
+    family: Int1,
+    candidates: Int1,
+    counts: Float1,
+    scores: Float1,
 ) -> None:
     """Score `family` (the child first) with each candidate added, as many at once as fit."""
     width, start = 1, 0

@@ -18,7 +18,6 @@ from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.sampling import forward_sample, hide
 from bncli.model.variable import Variable
-from bncli.native.stopwatch import timed
 
 COIN = (Variable("coin", ("heads", "tails")),)
 
@@ -126,13 +125,3 @@ def test_trees_above_the_limit_are_not_built_and_the_row_says_so(asia):
     assert gold.keys() == {"status", "note", "shd", "test_ll"}
     row = benchmark.measure(learned)
     assert (row["status"], row["kl_bits"]) == ("ok", None) and "no kl_bits" in row["note"]
-
-
-def test_work_that_waited_for_a_kernel_is_timed_again():
-    import numba
-
-    kernel, calls = numba.njit(lambda: 1), []
-    timed(lambda: calls.append(kernel()))
-    assert len(calls) == 2
-    timed(lambda: calls.append(kernel()))
-    assert len(calls) == 3

@@ -14,7 +14,7 @@ from bncli.learning.options import Options
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network, junction_tree
 from bncli.model.sampling import forward_sample, hide
-from bncli.native.stopwatch import timed
+from bncli.native.clock import timed
 
 _benchmarks: dict[tuple[str, int], Benchmark] = {}  # only the latest
 

@@ -16,6 +16,7 @@ from bncli.graph.incremental import Compiler, Edit
 from bncli.graph.marking import ADD, DELETE, AtomTree, Graphs, Marks
 from bncli.graph.size_change import SizeCache, recompile, size_change_bound
 from bncli.learning.problem import TOLERANCE, Problem
+from bncli.native.arrays import Float1, Int1
 from bncli.native.kernels import kernel
 
 
@@ -73,12 +74,12 @@ def _charge_additions(
     tree: AtomTree,
     marks: Marks,
     sizes: SizeCache,
-    region: np.ndarray,
+    region: Int1,
     work: Workspace,
     price: tuple[float, float],
     y: int,
-    ranked: np.ndarray,
-    gains: np.ndarray,
+    ranked: Int1,
+    gains: Float1,
     best: float,
 ) -> None:
     """As in greedy search, an addition earns nothing if it shrinks the tree by luck."""

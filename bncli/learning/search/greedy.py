@@ -12,6 +12,7 @@ from bncli.graph.marking import ADD, REVERSE, AtomTree, Graphs, Marks
 from bncli.graph.size_change import SizeCache, recompile, size_change_bound
 from bncli.learning.problem import TOLERANCE, Problem, Structure
 from bncli.learning.search.moves import Moves
+from bncli.native.arrays import Bool1, Float1, Int1, Int2
 from bncli.native.kernels import inline, kernel
 
 _COMPILES_PER_SLICE = 128  # between chances for Ctrl-C and the time limit
@@ -48,7 +49,7 @@ def _best_edits(problem: Problem, moves: Moves) -> Iterator[tuple[Edit, float]]:
 
 
 @kernel
-def _first_best(edits: np.ndarray, gains: np.ndarray) -> tuple[float, tuple[int, int, int]]:
+def _first_best(edits: Int2, gains: Float1) -> tuple[float, tuple[int, int, int]]:
     """The best gain, and the earliest edit that ties with it."""
     best, first = 0.0, (-1, -1, -1)
     for gain in gains:
@@ -129,11 +130,11 @@ def _bound_gains(
     tree: AtomTree,
     marks: Marks,
     sizes: SizeCache,
-    region: np.ndarray,
+    region: Int1,
     price: tuple[float, float],
-    edits: np.ndarray,
-    values: np.ndarray,
-    exact: np.ndarray,
+    edits: Int2,
+    values: Float1,
+    exact: Bool1,
     best: float,
 ) -> float:
     for i in range(len(edits)):
@@ -154,13 +155,13 @@ def _compile_gains(
     tree: AtomTree,
     marks: Marks,
     sizes: SizeCache,
-    region: np.ndarray,
+    region: Int1,
     work: Workspace,
     price: tuple[float, float],
-    edits: np.ndarray,
-    fits: np.ndarray,
-    values: np.ndarray,
-    pending: np.ndarray,
+    edits: Int2,
+    fits: Float1,
+    values: Float1,
+    pending: Int1,
     best: float,
 ) -> float:
     for i in pending:

@@ -7,6 +7,7 @@ from bncli.graph.dag import Dag, topological_order, weight
 from bncli.graph.incremental import Edit
 from bncli.graph.marking import ADD, DELETE, REVERSE
 from bncli.learning.problem import TOLERANCE, Problem
+from bncli.native.arrays import Bool1, Float1, Float2, Int1, Int2
 from bncli.native.kernels import inline, kernel
 from bncli.native.threads import map_threads
 from bncli.scoring.counting import Rows, Scratch
@@ -133,14 +134,14 @@ def _score_toggles(
     rows: Rows,
     scratch: Scratch,
     rule: Criterion,
-    counts: np.ndarray,
-    family: np.ndarray,
-    rest: np.ndarray,
-    others: np.ndarray,
-    scores: np.ndarray,
-    toggled: np.ndarray,
+    counts: Float1,
+    family: Int1,
+    rest: Int1,
+    others: Int1,
+    scores: Float1,
+    toggled: Bool1,
     most_states: int,
-    gain: np.ndarray,
+    gain: Float1,
 ) -> float:
     """Set the gain of toggling each of `others` as a parent, and return the best addition's."""
     present, candidates, peak = score_family(rows, scratch, rule, family, counts), 0, -np.inf
@@ -159,7 +160,7 @@ def _score_toggles(
 
 
 @kernel
-def _find_ancestors(arcs: np.ndarray, order: np.ndarray, ancestors: np.ndarray) -> None:
+def _find_ancestors(arcs: Int2, order: Int1, ancestors: Int2) -> None:
     """Each vertex counts among its own ancestors."""
     words = arcs.shape[1]
     for v in order:
@@ -173,7 +174,7 @@ def _find_ancestors(arcs: np.ndarray, order: np.ndarray, ancestors: np.ndarray) 
 
 
 @kernel
-def _inherit(ancestors: np.ndarray, child: int, parent: int) -> None:
+def _inherit(ancestors: Int2, child: int, parent: int) -> None:
     for v in range(len(ancestors)):
         if has(ancestors[v], child):
             unite(ancestors[v], ancestors[parent], ancestors.shape[1])
@@ -198,15 +199,15 @@ def _put(
 
 @kernel
 def _list(
-    gain: np.ndarray,
-    peak: np.ndarray,
-    arcs: np.ndarray,
-    ancestors: np.ndarray,
+    gain: Float2,
+    peak: Float1,
+    arcs: Int2,
+    ancestors: Int2,
     low: float,
     high: float,
     chase: bool,
-    edits: np.ndarray,
-    gains: np.ndarray,
+    edits: Int2,
+    gains: Float1,
 ) -> int:
     """List legal edits, and return how many there are, even if the buffers hold fewer.
 

@@ -30,6 +30,7 @@ from bncli.learning.search.anneal.proposals import (
     new_families,
     propose,
 )
+from bncli.native.arrays import Float1, Int1, Int2
 from bncli.native.kernels import inline, kernel, subkernel
 from bncli.native.rng import below, uniform
 from bncli.scoring.family_cache import FamilyScores, compute_score, known_score, sort_parents
@@ -41,13 +42,13 @@ _OVERDRAFT = 1.5  # joining may cost this much of the allowance, since thinning 
 
 class Chain(NamedTuple):
     dag: Families
-    fits: np.ndarray  # each family's score
+    fits: Float1  # each family's score
     cover: Cover
-    state: np.ndarray
-    rng: np.ndarray
+    state: Float1
+    rng: Int1
     new: Families  # the proposal; while it is tried, the families that it replaced
-    new_fits: np.ndarray
-    search: np.ndarray  # a stack and visit flags, for finding cycles
+    new_fits: Float1
+    search: Int2  # a stack and visit flags, for finding cycles
 
 
 class Conditions(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bncli.learning.problem import Problem
 from bncli.learning.search.anneal.chain import Conditions
-from bncli.native.kernels import work_clock
+from bncli.native.clock import work_clock
 
 _HOTTEST = 0.15  # as a share of what a typical arc gains, so it suits weak and strong data alike
 _COLDEST = 0.6  # nats

@@ -9,6 +9,7 @@ import numpy as np
 from bncli.graph.bitsets import any_member
 from bncli.graph.dag import Dag
 from bncli.learning.problem import Problem
+from bncli.native.arrays import Bool2, Int1, Int2
 from bncli.native.kernels import inline, macro, subkernel
 from bncli.native.rng import below, uniform
 from bncli.native.threads import map_threads
@@ -20,17 +21,17 @@ _PARTNERS = 200
 class Families(NamedTuple):
     """Row i lists `lengths[i]` variables: a child, then its parents."""
 
-    members: np.ndarray
-    lengths: np.ndarray
+    members: Int2
+    lengths: Int1
 
 
 class ProposalRules(NamedTuple):
     """What proposals must obey, and where to look for good parents."""
 
-    partners: np.ndarray  # for each variable, others in falling order of dependence
-    allowed: np.ndarray  # [child, parent]
-    required: np.ndarray
-    cards: np.ndarray
+    partners: Int2  # for each variable, others in falling order of dependence
+    allowed: Bool2  # [child, parent]
+    required: Bool2
+    cards: Int1
     max_parents: int
     max_family_size: int
     arc_gain: float  # what a variable's best single parent gains, on average

@@ -17,7 +17,7 @@ from bncli.learning.search.anneal.proposals import (
     proposal_rules,
 )
 from bncli.learning.search.greedy import search_greedy
-from bncli.native.kernels import work_clock
+from bncli.native.clock import work_clock
 from bncli.native.rng import new_rng
 from bncli.native.threads import map_threads
 from bncli.scoring.counting import MERGED_FROM, Counter

@@ -1,0 +1,31 @@
+"""`bncli warm-up`."""
+
+import click
+
+from bncli.errors import InputError
+
+
+@click.command("warm-up")
+def command() -> None:
+    """Compile every kernel now, so that no later command waits.
+
+    For container images and cluster workers. Kernels suit one kind of processor, and are kept in
+    BNCLI_CACHE_DIR, or else in ~/.cache/bncli.
+
+    \b
+    Example:
+      bncli warm-up
+    """
+    from bncli.native import cache
+    from bncli.native.kernels import all_kernels
+    from bncli.native.loader import compile_missing
+
+    if not cache.is_writable():
+        raise InputError(
+            f"{cache.folder()} is not writable; set BNCLI_CACHE_DIR to a folder that is"
+        )
+    kernels = all_kernels()
+    compiled = compile_missing(kernels)
+    click.echo(
+        f"{len(kernels)} kernels are ready in {cache.folder()}; {compiled} had to be compiled."
+    )
