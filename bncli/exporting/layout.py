@@ -1,90 +1,125 @@
-"""Where the page puts its cards and arcs. Graphviz decides that once, when the page is written."""
+"""Where the page puts its cards and arcs. That is decided once, when the page is written."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import math
+from statistics import fmean
+from typing import NamedTuple
 
-from bncli.graph.dag import arcs_of
+from bncli.graph.dag import Parents, arcs_of, children_of, topological_order
 from bncli.limits import MAX_DRAWN
 from bncli.model.network import Network
 from bncli.progress import note
 
 _POINTS_PER_INCH = 72  # a point of Graphviz is a pixel of the page
-_GAP = 28
+_GAP, _ARROW = 36, 10
 _MOST_FANNED = 12  # arcs from a variable that is a parent of every other
-_MOST_CURVED = 400  # routing more arcs around the cards takes Graphviz minutes
+_MOST_CURVED = 400  # routing more arcs around the cards is slow
+_MOST_LAYERS = 8  # that a window shows legibly
+_ASPECT = 1.4  # of a window
+_EFFORT = {"nslimit": 5, "nslimit1": 5, "mclimit": 0.5}
 
 Point = tuple[int, int]
+Arc = tuple[int, int]
 
 
 class Layout(NamedTuple):
-    width: int
-    height: int
-    corners: list[Point]  # each card's top left
+    corners: dict[int, Point]  # each card's top left
     arcs: list[tuple[int, int, list[Point]]]  # parent, child, and a Bézier spline from one to other
+    dense: bool  # arcs may pass behind cards
 
 
 def hubs_of(network: Network) -> list[int]:
     """Parents of every other variable, whose arcs would bury the graph. Words stand for those."""
     seen = {v for v, name in enumerate(network.names) if name not in network.hidden}
-    children: list[set[int]] = [set() for _ in network.names]
-    for parent, child in arcs_of(network.parents):
-        children[parent].add(child)
     return [
         v
-        for v, below in enumerate(children)
-        if len(below) > (_MOST_FANNED if v in seen else 1) and seen <= below | {v}
+        for v, below in enumerate(children_of(network.parents))
+        if len(below) > (_MOST_FANNED if v in seen else 1) and seen <= {v, *below}
     ]
 
 
-def lay_out(network: Network, hubs: list[int], width: int, heights: Sequence[int]) -> Layout | None:
-    """The hubs in a row, above the rest. None, with a note, if there can be no graph."""
-    arcs = [(a, b) for a, b in arcs_of(network.parents) if a not in hubs and b not in hubs]
+def lay_out(parents: Parents, hubs: list[int], width: int, heights: list[int]) -> Layout | None:
+    """A layout with the hubs at its left, or None, with a note, if there can be none."""
+    arcs = [(a, b) for a, b in arcs_of(parents) if a not in hubs and b not in hubs]
     if (count := len(heights) + len(arcs)) > MAX_DRAWN:
         note(
             f"the page lists the variables without a graph, which would have {count:,} boxes and "
             f"lines; the limit is {MAX_DRAWN:,}"
         )
         return None
-    try:
-        from pygraphviz import AGraph
-    except ImportError:
-        note("the page lists the variables without a graph, which needs bncli's `draw` extra")
-        return None
-    graph = AGraph(string=_dot({v: h for v, h in enumerate(heights) if v not in hubs}, width, arcs))
+    cards = {v: height for v, height in enumerate(heights) if v not in hubs}
+    depths = _depths(parents, cards)
+    # Best fit gives such graphs. In layers they are mostly arcs, with cards too small to read.
+    if len(arcs) > 2 * len(cards) and max(depths.values()) > _MOST_LAYERS:
+        layout = _in_grid(sorted(cards, key=depths.__getitem__), arcs, width, cards)
+    else:
+        try:
+            layout = _in_layers(arcs, width, cards)
+        except ImportError:
+            note("the page lists the variables without a graph, which needs bncli's `draw` extra")
+            return None
+    x, y = map(min, zip(*layout.corners.values(), strict=True))
+    for v in hubs:
+        layout.corners[v] = x - width - _GAP, y
+        y += heights[v] + _GAP
+    return layout
+
+
+def _depths(parents: Parents, cards: dict[int, int]) -> dict[int, int]:
+    depths: dict[int, int] = {}
+    for v in topological_order(parents):
+        if v in cards:
+            depths[v] = 1 + max((depths.get(u, 0) for u in parents[v]), default=0)
+    return depths
+
+
+def _in_layers(arcs: list[Arc], width: int, heights: dict[int, int]) -> Layout:
+    """Parents above children, by Graphviz."""
+    from pygraphviz import AGraph
+
+    curved = len(arcs) <= _MOST_CURVED
+    graph = AGraph(directed=True, nodesep=0.3, ranksep=0.55, **_EFFORT)
+    # Packed, unconnected parts fill a square and not one row.
+    graph.graph_attr.update(splines="spline" if curved else "line", pack=14, packmode="graph")
+    graph.node_attr.update(shape="box", label="", fixedsize="true", width=width / _POINTS_PER_INCH)
+    for v, height in heights.items():
+        graph.add_node(v, height=height / _POINTS_PER_INCH)
+    graph.add_edges_from(arcs)
     graph.layout(prog="dot")
-    return _read(graph, hubs, width, heights)
-
-
-def _dot(heights: dict[int, int], width: int, arcs: list[tuple[int, int]]) -> str:
-    splines = "spline" if len(arcs) <= _MOST_CURVED else "line"
-    lines = [
-        f"graph [nslimit=5, nslimit1=5, mclimit=0.5, nodesep=0.3, ranksep=0.55, splines={splines}]",
-        f"graph [pack={_GAP // 2}, packmode=graph]",  # unconnected parts fill a square, not one row
-        f'node [shape=box, fixedsize=true, label="", width={width / _POINTS_PER_INCH}]',
-        *(f"{v} [height={height / _POINTS_PER_INCH}]" for v, height in heights.items()),
-        *(f"{a} -> {b}" for a, b in arcs),
-    ]
-    return "digraph {" + ";".join(lines) + "}"
-
-
-def _read(graph: Any, hubs: list[int], width: int, heights: Sequence[int]) -> Layout:
-    left, bottom, right, top = map(float, graph.graph_attr["bb"].split(","))
-    above = max((heights[v] + _GAP for v in hubs), default=0)
-    row = len(hubs) * (width + _GAP) - _GAP
 
     def point(text: str) -> Point:
-        x, y = map(float, text.split(",")[-2:])
-        return round(x - left), round(above + top - y)  # Graphviz's y points up
+        x, y = map(float, text.split(","))
+        return round(x), -round(y)  # Graphviz's y points up
 
-    indent = max(0, round(right - left - row) // 2)
-    corners = {v: (indent + k * (width + _GAP), 0) for k, v in enumerate(hubs)}
-    for node in graph.nodes():
-        x, y = point(node.attr["pos"])
-        corners[int(node)] = x - width // 2, y - heights[int(node)] // 2
-    # A spline is listed as the tip of its arrow, "e,x,y", and then its control points.
-    arcs = [
+    centres = {int(node): point(node.attr["pos"]) for node in graph.nodes()}
+    corners = {v: (x - width // 2, y - heights[v] // 2) for v, (x, y) in centres.items()}
+    # A spline is listed as the tip of its arrow, and then its control points.
+    splines = [
         (int(edge[0]), int(edge[1]), [point(text) for text in edge.attr["pos"].split()[1:]])
         for edge in graph.edges()
     ]
-    size = max(round(right - left), row), round(above + top - bottom)
-    return Layout(*size, [corners[v] for v in range(len(heights))], arcs)
+    return Layout(corners, splines, dense=not curved)
+
+
+def _in_grid(order: list[int], arcs: list[Arc], width: int, heights: dict[int, int]) -> Layout:
+    """Rows filled in `order`. Within its row, a card goes towards its parents."""
+    pitch = width + _GAP
+    columns = math.ceil(math.sqrt(_ASPECT * sum(h + _GAP for h in heights.values()) / pitch))
+    corners: dict[int, Point] = {}
+    y = 0
+    for first in range(0, len(order), columns):
+        row = order[first : first + columns]
+        pulls = {v: [corners[a][0] for a, b in arcs if b == v and a in corners] for v in row}
+        row.sort(key=lambda v: fmean(pulls[v] or [0]))
+        corners |= {v: (k * pitch, y) for k, v in enumerate(row)}
+        y += max(heights[v] for v in row) + _GAP
+
+    def curve(a: int, b: int) -> list[Point]:
+        (xa, ya), (xb, yb) = corners[a], corners[b]
+        lean = round(0.4 * width * math.tanh((xb - xa) / (3 * pitch)))  # spreads the arcs' ends
+        xa, xb, yb = xa + width // 2 + lean, xb + width // 2 - lean, yb - _ARROW
+        if corners[b][1] == ya:  # within a row, over the top
+            return [(xa, ya), (xa, ya - _GAP), (xb, ya - _GAP), (xb, yb)]
+        ya += heights[a]
+        return [(xa, ya), (xa, (ya + yb) // 2), (xb, (ya + yb) // 2), (xb, yb)]
+
+    return Layout(corners, [(a, b, curve(a, b)) for a, b in arcs], dense=True)

@@ -11,31 +11,37 @@ from bncli.exporting.schedule import Schedule
 from bncli.model.network import Network
 
 # A card's measures in pixels, which the layout and the style sheet share.
-_SIZES = {"width": 184, "padding": 6, "line": 17, "row": 24}
-_LETTERS_PER_LINE, _MOST_LINES = 20, 4
+_SIZES = {"padding": 6, "line": 17, "row": 24}
+_NARROWEST, _WIDEST = 184, 280
+_LETTER, _BOLD_LETTER, _BESIDE_LABEL = 7, 9, 80
+_MOST_LINES = 4  # of a name
 _MOST_BARS, _LIKELIEST = 16, 5  # past the first number, only the likeliest states get a bar
+_NO_NAMES = ("", "learned", "network", "unknown")  # given to networks that have none
 
 
 def page_files(schedule: Schedule, path: Path) -> dict[Path, str]:
     network = schedule.network
     hubs = hubs_of(network)
-    cards = [_card(network, v, hubs) for v in range(len(network.names))]
-    layout = lay_out(network, hubs, _SIZES["width"], [card["height"] for card in cards])
+    longest = max(len(state) for variable in network.variables for state in variable.states)
+    width = min(max(_NARROWEST, _BESIDE_LABEL + _LETTER * longest), _WIDEST)
+    cards = [_card(network, v, hubs, width) for v in range(len(network.names))]
+    layout = lay_out(network.parents, hubs, width, [card["height"] for card in cards])
+    name = path.stem if network.name in _NO_NAMES else network.name
     text = render(
         "page.html",
-        name=network.name.encode(errors="replace").decode(),
+        name=name.encode(errors="replace").decode(),
         arcs=len(network.arcs),
-        sizes=_SIZES,
+        sizes=_SIZES | {"width": width},
         module=module_text(schedule),
-        page={"cards": cards, "layout": layout and layout._asdict()},
+        page={"cards": cards, "width": width, "layout": layout and layout._asdict()},
     )
     return {path: text}
 
 
-def _card(network: Network, v: int, hubs: list[int]) -> dict[str, Any]:
+def _card(network: Network, v: int, hubs: list[int], width: int) -> dict[str, Any]:
     variable = network.variables[v]
     remarks = ["hidden"] * (variable.name in network.hidden) + ["parent of all"] * (v in hubs)
-    lines = min(_MOST_LINES, max(1, math.ceil(len(variable.name) / _LETTERS_PER_LINE)))
+    lines = min(_MOST_LINES, max(1, math.ceil(len(variable.name) * _BOLD_LETTER / width)))
     many = len(variable.states) > _MOST_BARS
     bars = _LIKELIEST if many else len(variable.states)
     rows = bars + 2 * many + (variable.edges is not None)  # the other states, a menu, a number

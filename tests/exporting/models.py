@@ -55,10 +55,10 @@ def minute():
     return naive.build([[], [0], [0], [0]], [[0.5, 0.5], *rare])
 
 
-def latent(count=12, states=40, seed=0):
+def latent(count=12, states=40, width=2):
     """As best fit makes them: a hidden parent of all, and tables that fill their cliques."""
-    random = np.random.default_rng(seed)
-    parents = [[count, *range(max(0, v - 2), v)] for v in range(count)] + [[]]
+    random = np.random.default_rng(0)
+    parents = [[count, *range(max(0, v - width), v)] for v in range(count)] + [[]]
     cards = [2] * count + [states]
     tables = [
         random.dirichlet([0.6] * cards[v], [cards[u] for u in family])

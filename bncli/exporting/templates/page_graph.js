@@ -1,35 +1,49 @@
 // The cards as a graph, which pans and zooms.
 
 const camera = { x: 0, y: 0, scale: 1 };
-const MARGIN = 20, READABLE = 0.8, CLOSEST = 2.5, DRAG = 5;
+const MARGIN = 20, AFAR = 0.3, READABLE = 0.8, CLOSEST = 2.5, DRAG = 5;
+const extent = page.layout && measureGraph();
 const showsGraph = () => document.body.classList.contains("graph");
 
-function drawGraph(cards) {
-  const { corners, arcs } = page.layout, svg = byId("arcs"), touching = cards.map(() => []);
-  svg.classList.toggle("dense", arcs.length > 2 * cards.length);
+/** Place the cards and draw the arcs. Those of the card in hand come to the front. */
+function drawGraph(deck) {
+  const { corners, arcs, dense } = page.layout, touching = deck.map(() => []);
+  const behind = byId("arcs"), front = byId("near-arcs");
+  behind.classList.toggle("dense", dense);
   for (const [parent, child, [first, ...rest]] of arcs) {
-    const path = svg.appendChild(document.createElementNS(svg.namespaceURI, "path"));
+    const path = behind.appendChild(document.createElementNS(behind.namespaceURI, "path"));
     path.setAttribute("d", `M${first}C${rest.join(" ")}`);
     touching[parent].push(path);
     touching[child].push(path);
   }
-  cards.forEach(({ element }, v) => {
+  deck.forEach(({ element }, v) => {
     const [x, y] = corners[v], place = { x, y, height: page.cards[v].height };
     for (const key in place) element.style.setProperty(`--${key}`, `${place[key]}px`);
-    const highlight = (on) => () => touching[v].forEach((path) => path.classList.toggle("near", on));
-    for (const type of ["pointerenter", "focusin"]) element.addEventListener(type, highlight(true));
-    for (const type of ["pointerleave", "focusout"]) element.addEventListener(type, highlight(false));
+    const highlight = () => front.replaceChildren(...touching[v].map((path) => path.cloneNode()));
+    for (const type of ["pointerenter", "focusin"]) element.addEventListener(type, highlight);
+    element.onpointerleave = () => front.replaceChildren();
   });
+}
+
+/** The box around all cards and arcs. */
+function measureGraph() {
+  const { corners, arcs } = page.layout;
+  const farCorners = page.cards.map(({ height }, v) => [corners[v][0] + page.width, corners[v][1] + height]);
+  const points = [...Object.values(corners), ...farCorners, ...arcs.flatMap((arc) => arc[2])];
+  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
+  const left = Math.min(...xs), top = Math.min(...ys);
+  return { left, top, width: Math.max(...xs) - left, height: Math.max(...ys) - top };
 }
 
 function pan(right, down) {
   camera.x += right;
   camera.y += down;
+  board.classList.toggle("afar", camera.scale < AFAR);
   board.style.transform = `translate(${camera.x}px, ${camera.y}px) scale(${camera.scale})`;
 }
 
 function fittingScale() {
-  const { width, height } = page.layout, { clientWidth, clientHeight } = viewport;
+  const { width, height } = extent, { clientWidth, clientHeight } = viewport;
   return Math.min(1.25, (clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height);
 }
 
@@ -43,15 +57,15 @@ function zoom(factor, x = viewport.clientWidth / 2, y = viewport.clientHeight / 
 
 function fit() {
   camera.scale = fittingScale();
-  camera.x = (viewport.clientWidth - page.layout.width * camera.scale) / 2;
-  camera.y = (viewport.clientHeight - page.layout.height * camera.scale) / 2;
+  camera.x = viewport.clientWidth / 2 - (extent.left + extent.width / 2) * camera.scale;
+  camera.y = viewport.clientHeight / 2 - (extent.top + extent.height / 2) * camera.scale;
   pan(0, 0);
 }
 
 /** Bring an element into view at a size that can be read. Unless `always`, only if it is not. */
 function reveal(element, always) {
   if (!showsGraph()) return element.scrollIntoView({ block: always ? "center" : "nearest" });
-  const view = viewport.getBoundingClientRect(), tooSmall = camera.scale < READABLE / 2;
+  const view = viewport.getBoundingClientRect(), tooSmall = camera.scale < AFAR;
   if (tooSmall || (always && camera.scale < READABLE)) zoom(1 / camera.scale);
   const { left, right, top, bottom } = element.getBoundingClientRect();
   const outside = left < view.left || right > view.right || top < view.top || bottom > view.bottom;
@@ -89,7 +103,7 @@ function followPointers() {
   const onClick = (event) => {
     if (!showsGraph() || !event.detail) return; // a key's click has no detail
     // From afar nobody can tell the states apart, so a click on a card goes there.
-    const card = camera.scale < READABLE / 2 && event.target.closest(".card");
+    const card = camera.scale < AFAR && event.target.closest(".card");
     if (dragged || card) event.stopPropagation();
     if (!dragged && card) reveal(card, true);
   };
