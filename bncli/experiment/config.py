@@ -209,7 +209,7 @@ def _data_files(dataset: DataFiles, folder: Path) -> tuple[Path, ...]:
 
 
 def _existing(path: Path, key: str) -> Path:
-    if not path.is_file():
+    if not (path.is_file() or (path.is_dir() and key != "network")):  # Parquet may be a folder
         raise InputError(f"{key}: there is no file {path} (paths are relative to the config)")
     return path
 
