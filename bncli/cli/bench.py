@@ -17,7 +17,7 @@ from bncli.progress import note
 if TYPE_CHECKING:
     from bncli.experiment.pipeline import Stage, Summary
 
-_CONFIG_OPTIONS = {"output", "jobs", "scheduler", "replicates"}
+_CONFIG_OPTIONS = {"output", "jobs", "scheduler", "replicates", "learners"}
 _MOST_NOTED = 10  # rows that are not ok; the rest are in results.csv
 
 
@@ -37,6 +37,11 @@ _MOST_NOTED = 10  # rows that are not ok; the rest are in results.csv
     type=click.IntRange(1, MAX_REPLICATES),
     metavar="N",
     help="In place of each config's own.",
+)
+@click.option(
+    "--learners",
+    metavar="FILE.py",
+    help="Run this file, for the functions that runs name as learner.",
 )
 @click.option("--train", metavar="DATA", help="Benchmark MODEL on these cases.")
 @click.option("--test", metavar="DATA", help="Held-out cases for MODEL.")
@@ -70,8 +75,8 @@ def command(sources: tuple[str, ...], **options: Any) -> int:
     refuse_options(every - _CONFIG_OPTIONS - {"sources"}, "MODEL --train DATA")
     if model := next((s for s in sources if Path(s).suffix and not is_config(s)), None):
         raise click.UsageError(f"{model} is no .yaml config; to benchmark a model, give --train.")
-    folder, jobs = options["output"], options["jobs"]
-    return run_configs(sources, "bench", folder, jobs, options["scheduler"], options["replicates"])
+    given = {name: options[name] for name in _CONFIG_OPTIONS - {"output"}}
+    return run_configs(sources, "bench", options["output"], **given)
 
 
 def is_config(argument: str) -> bool:
@@ -88,26 +93,13 @@ def refuse_options(names: set[str], goes_with: str) -> None:
 
 
 def run_configs(
-    configs: Sequence[str],
-    stage: "Stage",
-    folder: str | Path | None,
-    jobs: int = 1,
-    scheduler: str | None = None,
-    replicates: int | None = None,
+    configs: Sequence[str], stage: "Stage", folder: str | Path | None, **options: Any
 ) -> int:
     """Run a stage, print a line for each experiment, and return the exit status."""
     from bncli.api.experiments import run_stage
 
     with progress_bar(stage, "replicates" if stage == "sample" else "runs") as progress:
-        summaries = run_stage(
-            configs,
-            stage,
-            folder or "results",
-            jobs=jobs,
-            scheduler=scheduler,
-            replicates=replicates,
-            progress=progress,
-        )
+        summaries = run_stage(configs, stage, folder or "results", progress=progress, **options)
     for summary in summaries:
         _print_summary(summary, stage)
     statuses = {row["status"] for summary in summaries for row in summary.rows}

@@ -7,6 +7,7 @@ from typing import Any
 
 from bncli.errors import TooLarge
 from bncli.experiment import metrics
+from bncli.experiment.alignment import visible_marginals, visible_parents, with_hidden
 from bncli.experiment.trials import Trial
 from bncli.graph.atoms import search_size, search_tree
 from bncli.graph.essential import shd
@@ -28,7 +29,7 @@ _LEAST_WHOLE_CASES = 2
 
 def describe(network: Network, train: Dataset) -> Row:
     """For a network that was given, the columns that learning would have filled."""
-    if train.complete:
+    if train.complete and not network.hidden:
         ll, bic = textbook_scores(train, network.parents)
     else:
         ll = held_out_ll(network, train) * train.total_weight
@@ -41,7 +42,10 @@ def sizes(network: Network) -> Row:
 
 
 class Benchmark:
-    """Puts the same questions to every network. Trees above `limit` entries are not built."""
+    """Puts the same questions to every network. Trees above `limit` entries are not built.
+
+    A network's visible variables are the trial's, in their order. Its hidden ones are summed out.
+    """
 
     def __init__(self, trial: Trial, limit: int) -> None:
         self._trial, self._limit = trial, limit
@@ -57,7 +61,7 @@ class Benchmark:
         gold, test = self._trial.gold, self._trial.test
         row: Row = {}
         if gold is not None:
-            row["shd"] = shd(network.parents, gold.parents)
+            row["shd"] = shd(visible_parents(network), visible_parents(gold))
         if test is not None:
             with suppress(TooLarge):  # cases with blanks need slices of the tree
                 row["test_ll"] = held_out_ll(network, test)
@@ -75,14 +79,17 @@ class Benchmark:
         compared = gold is not None and gold.jt_size <= self._limit
         if gold is not None and not compared:
             notes.append("no kl_bits: " + self._over("the gold standard's tree", gold.jt_size))
-        propagator.marginals(self._cases.codes[:, :LANES])  # compiles the network, untimed
+        network = propagator.network
+        first = with_hidden(self._cases.take_rows(slice(LANES)), network)
+        propagator.marginals(first.codes)  # compiles the network, untimed
         seconds, divergence, cases = 0.0, 0.0, 0
         for batch in self._batches:
-            (marginals, _), spent = timed_steadily(partial(propagator.marginals, batch.codes))
+            codes = with_hidden(batch, network).codes
+            (marginals, _), spent = timed_steadily(partial(propagator.marginals, codes))
             seconds += spent
             if compared:
                 reference = self._reference(batch)
-                divergence += reference.total_divergence(marginals)
+                divergence += reference.total_divergence(visible_marginals(marginals, network))
                 cases += reference.cases
         # Two trees round differently, which must not make a divergence negative.
         return {"infer_s": seconds, "kl_bits": max(divergence / cases, 0.0) if cases else None}
@@ -94,7 +101,7 @@ class Benchmark:
             notes.append("no infer_full_s: " + self._over("the search's tree", tree.size))
             return {}
         count = max(_WHOLE_ENTRIES // tree.size, _LEAST_WHOLE_CASES)
-        sample = self._batches[0].take_rows(slice(count))
+        sample = with_hidden(self._batches[0].take_rows(slice(count)), network)
         propagator = Propagator(network, tree)
         seconds = timed_steadily(partial(propagator.marginals_whole, sample.codes))[1]
         scale = self._cases.rows / sample.rows
@@ -106,7 +113,9 @@ class Benchmark:
         return Propagator(self._trial.gold)
 
     def _gold_reference(self, batch: Dataset) -> metrics.Reference:
-        return metrics.reference(self._gold.marginals(batch.codes)[0], batch)
+        gold = self._gold.network
+        marginals = self._gold.marginals(with_hidden(batch, gold).codes)[0]
+        return metrics.reference(visible_marginals(marginals, gold), batch)
 
     def _over(self, what: str, size: int) -> str:
         return f"{what} has {count_text(size)} entries, above the limit of {self._limit:,}"

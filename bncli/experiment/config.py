@@ -1,8 +1,6 @@
 """An experiment's config: read, checked and with its grids written out."""
 
 import filecmp
-import itertools
-import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,15 +9,17 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, ValidationError, create_model
 
 from bncli import bundled
-from bncli.errors import InputError, TooLarge, located, suggestion
+from bncli.errors import InputError, located, suggestion
+from bncli.experiment.runs import Run, check_run_count, expand_runs
 from bncli.files import PathLike
-from bncli.learning.options import FIELD_OF_KEY, OPTIONS, Options, parse_options
-from bncli.limits import MAX_REPLICATES, MAX_ROWS, MAX_RUNS, MAX_STATES
+from bncli.learning.given import load_structure
+from bncli.limits import MAX_REPLICATES, MAX_ROWS, MAX_STATES
+from bncli.model.arcs import Arcs
+from bncli.model.network import Network
 from bncli.tables.layout import Layout, checked_layout, layout_keys
 from bncli.yaml_text import read_yaml
 
 _STAND_INS = ("networks/hut.bif", "networks/big_dense.bif", "data/plant.csv.gz")
-_NOT_GRIDS = [key for key, declared in OPTIONS.items() if declared.takes_list]
 # A name becomes a folder, and a cell that a spreadsheet must not take for a formula.
 _NAME = re.compile(r"[^\s.=+@/\\\x00-\x1f-][^/\\\x00-\x1f]{0,59}")
 _LEAST_MEMORY = 10**6
@@ -79,14 +79,6 @@ class _Document(_Section):
 
 
 @dataclass(frozen=True)
-class Run:
-    """One point of a grid. Unless `seeded`, the seed in `options` is yet to be derived."""
-
-    options: Options
-    seeded: bool
-
-
-@dataclass(frozen=True)
 class Config:
     """`source` says whether `files` are a network to sample, or the data themselves."""
 
@@ -96,13 +88,20 @@ class Config:
     files: tuple[Path, ...]
     seed: int
     runs: dict[Run, str]  # each with its place in the file, for messages
+    structures: dict[str, Network | Arcs]  # by the name that runs give
     limits: Limits
     replicates: int
 
     @property
     def stand_in(self) -> bool:
         """Whether the source is one that we ship in place of an original of the paper."""
-        ours = [bundled.ROOT / name for name in _STAND_INS]
+        return self._is_among([bundled.ROOT / name for name in _STAND_INS])
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.stand_in or self._is_among([*bundled.names("networks").values()])
+
+    def _is_among(self, ours: list[Path]) -> bool:
         return any(filecmp.cmp(self.files[0], path) for path in ours if path.is_file())
 
 
@@ -115,12 +114,15 @@ def load_config(argument: PathLike, replicates: int | None = None) -> Config:
     try:
         document = _checked(content)
         source, files = _source(document, path.parent)
-        name, runs = _name(document.name or path.stem), _runs(document.runs)
+        name, runs = _name(document.name or path.stem), expand_runs(document.runs)
         replicates = replicates or document.replicates
-        _check_run_count(len(runs) * replicates)
+        check_run_count(len(runs) * replicates)
+        named = dict.fromkeys(run.structure for run in runs if run.structure)
+        structures = {file: _structure(file, path.parent) for file in named}
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
-    return Config(path, name, source, files, document.seed, runs, document.limits, replicates)
+    seed, limits = document.seed, document.limits
+    return Config(path, name, source, files, seed, runs, structures, limits, replicates)
 
 
 def _bundled(name: str, kind: str) -> Path:
@@ -214,31 +216,8 @@ def _existing(path: Path, key: str) -> Path:
     return path
 
 
-def _runs(entries: list[dict[str, Any]]) -> dict[Run, str]:
-    """Every point of every grid, once."""
-    grids = [{key: _choices(key, value) for key, value in entry.items()} for entry in entries]
-    _check_run_count(sum(math.prod(map(len, grid.values())) for grid in grids))
-    runs: dict[Run, str] = {}
-    for number, grid in enumerate(grids, 1):
-        place = f"runs, entry {number}"
-        if empty := [key for key, values in grid.items() if not values]:
-            raise InputError(f"{place}: {empty[0]!r} is an empty list")
-        for key, field in FIELD_OF_KEY.items():
-            if field in grid:  # or one setting could be given twice, under its two names
-                raise InputError(f"{place}: write {key!r}, not {field!r}")
-        for values in itertools.product(*grid.values()):
-            try:
-                options = parse_options(dict(zip(grid, values, strict=True)))
-            except InputError as error:
-                raise InputError(f"{place}: {error}") from None
-            runs.setdefault(Run(options, "seed" in grid), place)
-    return runs
-
-
-def _choices(key: str, value: Any) -> list[Any]:
-    return value if isinstance(value, list) and key not in _NOT_GRIDS else [value]
-
-
-def _check_run_count(count: int) -> None:
-    if count > MAX_RUNS:
-        raise TooLarge(f"this asks for {count:,} runs; the limit is {MAX_RUNS:,}")
+def _structure(name: str, folder: Path) -> Network | Arcs:
+    path = folder / name
+    if not path.suffix and not path.is_file():
+        path = _bundled(name, "network")
+    return load_structure(_existing(path, "structure"))

@@ -3,10 +3,12 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from bncli.experiment.config import Config, Run
+from bncli.experiment.config import Config
 from bncli.experiment.provenance import derived_seed, digest
+from bncli.experiment.runs import Run
 from bncli.learning.options import Options
 from bncli.spelling import KEY_OF_KEYWORD
 
@@ -18,19 +20,21 @@ def options_of(config: Config, run: Run, replicate: int) -> Options:
     """The run's options with its seed. `incremental` must change nothing but the time."""
     if run.seeded:
         return run.options
-    settings = replace(run.options, incremental=True).changed()
+    settings = replace(run.options, incremental=True).changed() | run.own
     return replace(run.options, seed=derived_seed(config.seed, replicate, settings))
 
 
 def identity(run: Run, options: Options, replicate: int) -> dict[str, Any]:
     settings = _settings(run)
-    words = [options.search, options.score, options.lam, options.max_size]
+    search = next(iter(run.own), options.search)
+    names = [re.sub(r"\W+", "_", Path(name).name)[:40] for name in run.own.values()]
+    words = [search, *names, options.score, options.lam, options.max_size]
     label = "-".join(str(word) for word in words if word is not None)
     return {
         "run_id": f"r{replicate}-{label}-{digest(options.incremental, settings)[:8]}",
         "replicate": replicate,
         "seed": options.seed,
-        "search": options.search,
+        "search": search,
         "score": options.score,
         "lambda": options.lam,
         "max_size": options.max_size,
@@ -56,7 +60,7 @@ def _settings(run: Run) -> str:
         given["seed"] = run.options.seed
     return " ".join(
         f"{KEY_OF_KEYWORD.get(field, field)}={_compact(value)}"
-        for field, value in sorted(given.items())
+        for field, value in [*run.own.items(), *sorted(given.items())]
     )
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bncli.experiment.alignment import visible_marginals, with_hidden
 from bncli.inference.decisions import likeliest_states
 from bncli.inference.propagator import Propagator, batches
 from bncli.model.dataset import MISSING, Dataset
@@ -73,9 +74,10 @@ def accuracy(propagator: Propagator, questions: ClassificationCases) -> float | 
     evidence, targets, answers = questions
     cards = np.array(evidence.cards)
     starts = np.cumsum(cards) - cards
-    correct = 0
+    network, correct = propagator.network, 0
     for rows in batches(evidence):
-        marginals = propagator.marginals(evidence.take_rows(rows).codes)[0]
+        codes = with_hidden(evidence.take_rows(rows), network).codes
+        marginals = visible_marginals(propagator.marginals(codes)[0], network)
         for v in np.unique(targets[rows]):
             asked = targets[rows] == v
             p = marginals[asked, starts[v] : starts[v] + cards[v]]

@@ -6,20 +6,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from bncli.errors import InputError
+from bncli.errors import listing, located
 from bncli.experiment import exports
 from bncli.experiment.benchmark import Row
 from bncli.experiment.config import Config, DataFiles
-from bncli.experiment.execution import tasks
+from bncli.experiment.execution import own_tasks, tasks
 from bncli.experiment.execution.executors import Pool
 from bncli.experiment.execution.scheduler import Job, Runner, Step
 from bncli.experiment.grid import gold_identity, identity, options_of
+from bncli.experiment.learners import LearnerFile
 from bncli.experiment.provenance import code_digest, versions
 from bncli.experiment.results import write_results
+from bncli.experiment.runs import Run
 from bncli.experiment.store import Store
 from bncli.experiment.trials import Trial, network_key, replicate_seeds, trials_of
+from bncli.learning.options import Options
 from bncli.learning.problem import build_problem
-from bncli.progress import Progress
+from bncli.model.arcs import Arcs, dag_over, visible_arcs
+from bncli.model.network import Network
+from bncli.progress import Progress, note
 
 Stage = Literal["sample", "learn", "bench"]
 
@@ -38,16 +43,32 @@ class Summary:
 class Experiment:
     """Making one reads the inputs and checks the runs against them, and writes nothing."""
 
-    def __init__(self, config: Config, results: Path) -> None:
+    def __init__(self, config: Config, results: Path, learners: LearnerFile | None = None) -> None:
         self.config, self._folder = config, results / config.name
         self._trials = trials_of(config)
         self._first = self._trials.trial(0)
+        self._learners, self._learners_key = learners, learners and learners.key
         self._hardware: dict[str, str] = {}
         for run, place in config.runs.items():
-            try:
-                build_problem(self._first.train, run.options)
-            except InputError as error:
-                raise type(error)(f"{config.path}: {place}: {error}") from None
+            with located(f"{config.path}: {place}"):
+                self._check(run)
+
+    def _check(self, run: Run) -> None:
+        train = self._first.train
+        build_problem(train, run.options)
+        if run.structure:
+            with located(run.structure):
+                dag_over([variable.name for variable in train.variables], self._arcs(run.structure))
+        if run.learner and self._learners:
+            self._learners.function(run.learner)
+
+    def _arcs(self, structure: str) -> Arcs:
+        given = self.config.structures[structure]
+        if not isinstance(given, Network):
+            return given
+        if given.hidden:
+            note(f"{structure}: its hidden variables are left out: {listing(given.hidden)}")
+        return visible_arcs(given.arcs, given.hidden)
 
     def run(self, stage: Stage, pool: Pool, progress: Progress) -> Summary:
         config = self.config
@@ -98,10 +119,22 @@ class Experiment:
             yield gold_identity(replicate, seed), Step(inputs, tasks.warm_up_benchmark, work)
         for run in self.config.runs:
             options = options_of(self.config, run, replicate)
-            inputs = "learn", options.changed(), trial.train_key
-            warm_up = partial(tasks.warm_up_learning, options, trial.train.complete)
-            work = partial(tasks.learn_step, trial.train, options)
-            yield identity(run, options, replicate), Step(inputs, warm_up, work)
+            yield identity(run, options, replicate), self._learning(run, options, trial)
+
+    def _learning(self, run: Run, options: Options, trial: Trial) -> Step:
+        train, inputs = trial.train, (options.changed(), trial.train_key)
+        warm_up = partial(tasks.warm_up_learning, options, train.complete)
+        if run.structure:
+            arcs = self._arcs(run.structure)
+            work = partial(own_tasks.structure_step, train, options, arcs)
+            return Step(("structure", sorted(arcs), *inputs), warm_up, work)
+        if run.learner:
+            assert self._learners is not None
+            learner = self._learners, run.learner
+            warm_up = partial(own_tasks.warm_up_learner, options, train.complete, *learner)
+            work = partial(own_tasks.learner_step, train, options, *learner)
+            return Step(("learner", self._learners_key, run.learner, *inputs), warm_up, work)
+        return Step(("learn", *inputs), warm_up, partial(tasks.learn_step, train, options))
 
     def _steps(self, row: Row, first: Step, trial: Trial, stage: Stage) -> Job:
         made = self._enter(row, (yield first))
@@ -134,6 +167,7 @@ class Experiment:
             "name": config.name,
             "source": ", ".join(path.name for path in config.files),
             "stand_in": config.stand_in,
+            "bundled": config.is_bundled,
             "variables": len(first.train.variables),
             "train_cases": first.train.rows,
             "test_cases": first.test.rows,

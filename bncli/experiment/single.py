@@ -1,8 +1,7 @@
 """The benchmarks for one saved model, outside any experiment."""
 
-import numpy as np
-
 from bncli.errors import InputError, listing, located
+from bncli.experiment.alignment import aligned
 from bncli.experiment.benchmark import Benchmark, Row, describe, sizes
 from bncli.experiment.config import Limits
 from bncli.experiment.results import COLUMNS
@@ -10,7 +9,7 @@ from bncli.experiment.trials import Trial
 from bncli.files import PathLike
 from bncli.formats.networks import read_network
 from bncli.model.dataset import Dataset
-from bncli.model.network import Network
+from bncli.model.variable import Variable
 from bncli.spelling import spelled
 from bncli.tables.cases import encode_cases
 from bncli.tables.files import read_table
@@ -27,48 +26,27 @@ def bench_model(
 ) -> Row:
     """The columns of results.csv that apply, in their order."""
     network = read_network(model)
+    variables = [network.variables[v] for v in network.visible]
     truth = None
     if gold is not None:
         given = read_network(gold)
+        both = "the gold standard and the model"
+        remedy = f"learn with {spelled('states')} to add those that the data lack"
         with located(str(gold)):
-            truth = aligned(given, network)
-    cases = _cases(train, network, layout, unknown)
-    held_out = None if test is None else _cases(test, network, layout, unknown)
+            truth = aligned(given, variables, both, remedy, network.hidden)
+    cases = _cases(train, variables, layout, unknown)
+    held_out = None if test is None else _cases(test, variables, layout, unknown)
     benchmark = Benchmark(Trial(cases, held_out, truth, seed=0), Limits().jt_size)
     row = describe(network, cases) | sizes(network) | benchmark.measure(network)
     return {column: row[column] for column in COLUMNS if row.get(column) not in (None, "")}
 
 
-def _cases(path: PathLike, network: Network, layout: Layout, unknown: str) -> Dataset:
-    table = read_table(path, layout, network.variables)
+def _cases(path: PathLike, variables: list[Variable], layout: Layout, unknown: str) -> Dataset:
+    table = read_table(path, layout, variables)
     with located(str(path)):
-        cases = encode_cases(table, network.variables, unknown)
-        if absent := [name for name in network.names if name not in table.columns]:
+        cases = encode_cases(table, variables, unknown)
+        if absent := [v.name for v in variables if v.name not in table.columns]:
             raise InputError(f"there is no column for the model's {listing(absent)}")
         if not cases.rows:
             raise InputError("there are no rows")
     return cases
-
-
-def aligned(gold: Network, model: Network) -> Network:
-    """The gold standard with its variables and states in the model's order."""
-    if odd := sorted(set(gold.names) ^ set(model.names)):
-        raise InputError(f"the gold standard and the model do not both have {listing(odd)}")
-    source = [gold.names.index(name) for name in model.names]
-    target = {old: new for new, old in enumerate(source)}
-    states = {}
-    for old, variable in zip(source, model.variables, strict=True):
-        theirs = gold.variables[old].states
-        if odd := sorted(set(theirs) ^ set(variable.states)):
-            raise InputError(
-                f"the gold standard and the model do not both give {variable.name!r} the states "
-                f"{listing(odd)}; learn with {spelled('states')} to add those that the data lack"
-            )
-        states[old] = [theirs.index(state) for state in variable.states]
-    return Network(
-        model.variables,
-        tuple(tuple(target[u] for u in gold.parents[old]) for old in source),
-        tuple(gold.tables[v][np.ix_(*(states[u] for u in (*gold.parents[v], v)))] for v in source),
-        gold.name,
-        gold.order and tuple(target[old] for old in gold.order),
-    )

@@ -42,7 +42,7 @@ def _data_key(data: Dataset) -> str:
 
 def network_key(network: Network) -> str:
     variables = [astuple(variable) for variable in network.variables]
-    return digest(variables, network.parents, network.order, *network.tables)
+    return digest(variables, network.parents, network.order, network.hidden, *network.tables)
 
 
 def replicate_seeds(config: Config, replicate: int) -> dict[str, int]:
@@ -59,9 +59,13 @@ class Samples:
 
     def trial(self, replicate: int) -> Trial:
         seeds = replicate_seeds(self._config, replicate)
-        train = forward_sample(self._gold, self._cases.train, seeds["train"])
-        test = forward_sample(self._gold, self._cases.test, seeds["test"])
+        train = self._sample(self._cases.train, seeds["train"])
+        test = self._sample(self._cases.test, seeds["test"])
         return Trial(train, test, self._gold, seeds["masks"])
+
+    def _sample(self, rows: int, seed: int) -> Dataset:
+        cases = forward_sample(self._gold, rows, seed)
+        return cases.take_variables(list(self._gold.visible)) if self._gold.hidden else cases
 
 
 class Folds:

@@ -148,15 +148,14 @@ def test_the_difference_is_drawn(compare):
     assert compare(first, second, "-o", "d.dot").status == 0
     text = Path("d.dot").read_text()
     found = re.findall(r"v(\d) -> v(\d) \[color=\"(#\w+)\"(.*dir=none)?", text)
-    kinds = {"#0072b2": "first", "#d55e00": "second", "#a8b2bc": "both"}
+    kinds = {"#0072b2": "first", "#d55e00": "second", "#a8b2bc": "both", "#000000": "otherwise"}
     assert {(a + b, kinds[colour], bool(line)) for a, b, colour, line in found} == {
-        ("01", "first", False),
+        ("01", "otherwise", False),
         ("21", "first", False),
-        ("01", "second", True),
         ("02", "second", True),
         ("34", "both", True),
     }
-    assert "only a.bif" in text
+    assert "only in a.bif" in text
     assert "must end in" in compare(first, second, "-o", "d.gif").err
 
 

@@ -22,14 +22,14 @@ _benchmarks: dict[tuple[str, int], Benchmark] = {}  # only the latest
 def learn_step(train: Dataset, options: Options) -> dict[str, Any]:
     learned = timed(lambda: learn(train, options))[0]
     columns = ("learn_s", "steps", "ll", "bic", "jt_size_search")
-    return _model(learned.network, {column: getattr(learned, column) for column in columns})
+    return model_result(learned.network, {column: getattr(learned, column) for column in columns})
 
 
 def gold_step(gold: Network, train: Dataset) -> dict[str, Any]:
-    return _model(gold, describe(gold, train))
+    return model_result(gold, describe(gold, train))
 
 
-def _model(network: Network, row: Row) -> dict[str, Any]:
+def model_result(network: Network, row: Row) -> dict[str, Any]:
     network = replace(network, order=junction_tree(network).order)
     return {"row": row | sizes(network), "model": dumps(network), "key": network_key(network)}
 
@@ -58,7 +58,9 @@ def warm_up_learning(options: Options, complete: bool) -> None:
 @cache
 def _learn_toy(kind: Options, complete: bool) -> None:
     toy = _toy().train
-    learn_step(toy if complete else hide(toy, 0.05, 0), kind)
+    given = None if kind.search else ((),) * len(toy.variables)
+    network = learn(toy if complete else hide(toy, 0.05, 0), kind, given=given).network
+    model_result(network, describe(network, toy))
 
 
 def _kind_of(options: Options) -> Options:

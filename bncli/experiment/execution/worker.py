@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from bncli.errors import InputError, TooLarge
+from bncli.experiment.learners import LearnerError
 from bncli.experiment.provenance import code_digest, hardware
 from bncli.spelling import spelling_for
 
@@ -65,6 +66,8 @@ def _outcome(code: str, threads: int, calls: bytes, send: Send) -> dict[str, Any
         warm_up()
         send("started", None)
         return {"result": work(), "host": platform.node(), "hardware": hardware()}
+    except LearnerError as error:
+        return {"status": "failed", "note": str(error)}
     except InputError as error:
         status = "too_large" if isinstance(error, TooLarge) else "failed"
         return {"status": status, "note": f"refused: {error}"}
