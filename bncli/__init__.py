@@ -16,8 +16,11 @@ if TYPE_CHECKING:
     from bncli.api.engine import Engine as Engine
     from bncli.api.equivalence import EquivalenceClass as EquivalenceClass
     from bncli.api.evaluation import evaluate as evaluate
+    from bncli.api.explanations import explain as explain
     from bncli.api.exports import export as export
     from bncli.api.frontiers import frontier as frontier
+    from bncli.api.generation import generate as generate
+    from bncli.api.interventions import intervene as intervene
     from bncli.api.learning import learn as learn
     from bncli.api.networks import read_network as read_network
     from bncli.api.networks import write_network as write_network
@@ -42,9 +45,12 @@ _HOMES = {
     "compare": "api.comparison",
     "draw": "api.drawings",
     "evaluate": "api.evaluation",
+    "explain": "api.explanations",
     "export": "api.exports",
     "frontier": "api.frontiers",
+    "generate": "api.generation",
     "info": "api.costs",
+    "intervene": "api.interventions",
     "learn": "api.learning",
     "optimize": "api.costs",
     "predict": "api.prediction",

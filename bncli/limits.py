@@ -14,5 +14,6 @@ MAX_YAML_BYTES = 5_000_000
 MAX_YAML_VALUES = 1_000_000  # once aliases are expanded
 MAX_YAML_DEPTH = 40
 MAX_SAMPLED_CELLS = 2_000_000_000  # rows times variables, in one sample
+MAX_JOINT_STATES = 1_000_000  # in one joint posterior
 MAX_DRAWN = 2_000  # boxes and lines together, in a picture that Graphviz lays out
 MAX_EXPORTED = 5_000_000  # entries of the junction tree, and of the tables, in exported code

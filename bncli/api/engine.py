@@ -1,20 +1,24 @@
 """Asking a network questions."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bncli.errors import ImpossibleEvidence, InputError, listing
+from bncli.api.evidence import Evidence, EvidenceReader, Likelihoods
+from bncli.errors import InputError, TooLarge, listing
+from bncli.graph.dag import weight
+from bncli.inference.findings import Findings
+from bncli.inference.marginal_map import likeliest_joint_state
+from bncli.inference.posterior import joint_posterior
 from bncli.inference.propagator import Propagator
-from bncli.model.dataset import CODE, MISSING
-from bncli.model.network import Network, check_network
-from bncli.model.variable import position_of
+from bncli.limits import MAX_JOINT_STATES
+from bncli.model.network import Network, check_network, count_text
 from bncli.progress import note
 from bncli.tables.cases import CaseEncoder
-from bncli.tables.lookup import Lookup, is_blank
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,13 +42,7 @@ class Engine:
         check_network(network)
         self._network = network
         self._propagator = Propagator(network)
-        self._positions = {name: v for v, name in enumerate(network.names)}
-        self._lookups = [Lookup(variable) for variable in network.variables]
-        self._codes = {
-            (variable.name, state): (v, code)
-            for v, variable in enumerate(network.variables)
-            for code, state in enumerate(variable.states)
-        }
+        self._reader = EvidenceReader(network)
 
     def __reduce__(self) -> tuple[type["Engine"], tuple[Network]]:
         """A pickle or a copy holds the network alone, and compiles it again."""
@@ -52,16 +50,19 @@ class Engine:
 
     def query(
         self,
-        evidence: Mapping[str, Any] | None = None,
+        evidence: Evidence | None = None,
         targets: str | Iterable[str] | None = None,
         *,
         mpe: bool = False,
+        likelihoods: Likelihoods | None = None,
     ) -> Answer:
-        """The posterior of each of `targets`, or of every variable, given one case.
+        """The posterior of each of `targets`, or of every variable but the hidden, given one case.
 
         `evidence` maps variables to states, or to raw numbers if they are binned; None and NaN are
-        unobserved. With `mpe`, the answer also gives the targets' states in the likeliest joint
-        state of all variables. Evidence of probability zero raises `ImpossibleEvidence`.
+        unobserved. `likelihoods` maps variables to a weight for each state, which is 0 for those
+        not named. With `mpe`, the answer also gives the targets' states in the likeliest joint
+        state of all variables, the hidden summed out. Evidence of probability zero raises
+        `ImpossibleEvidence`.
 
         >>> import bncli
         >>> engine = bncli.Engine(bncli.read_network("asia"))
@@ -71,18 +72,64 @@ class Engine:
         >>> engine.query({"smoke": "yes", "xray": "yes"}, ["lung", "tub"], mpe=True).mpe
         {'lung': 'yes', 'tub': 'no'}
         """
-        codes = self._case({} if evidence is None else evidence)
-        posteriors, logs = self._propagator.marginals(codes)
-        if (log_evidence := logs.item()) == -math.inf:
-            raise self._impossible(codes[:, 0])
+        findings = self._reader.findings(evidence, likelihoods)
+        chosen = self._network.visible if targets is None else self._reader.positions(targets)
+        propagator, log_scale = self._propagator, 0.0
+        if findings.log_likelihoods:
+            propagator, log_scale = propagator.weighted(findings.log_likelihoods)
+        posteriors, logs = propagator.marginals(findings.codes[:, None])
+        if (log_evidence := logs.item() + log_scale) == -math.inf:
+            raise self._reader.impossible(findings)
         # Each zip stops at its variable's last state, and leaves the rest to the next.
         rest, variables = iter(posteriors[0].tolist()), self._network.variables
         marginals = {v.name: dict(zip(v.states, rest)) for v in variables}  # noqa: B905
-        if targets is not None:
-            chosen = [targets] if isinstance(targets, str) else targets
-            names = [variables[position_of(name, self._positions)].name for name in chosen]
-            marginals = {name: marginals[name] for name in names}
-        return Answer(marginals, log_evidence, self._explain(codes, marginals) if mpe else None)
+        if targets is not None or self._network.hidden:
+            marginals = {variables[v].name: marginals[variables[v].name] for v in chosen}
+        best = self._named(chosen, self._mpe(propagator, findings)[list(chosen)]) if mpe else None
+        return Answer(marginals, log_evidence, best)
+
+    def joint(
+        self,
+        targets: str | Iterable[str],
+        evidence: Evidence | None = None,
+        *,
+        likelihoods: Likelihoods | None = None,
+    ) -> dict[tuple[str, ...], float]:
+        """The posterior of each joint state of `targets`, which need share no clique.
+
+        >>> import bncli
+        >>> engine = bncli.Engine(bncli.read_network("asia"))
+        >>> round(engine.joint(["tub", "bronc"], {"dysp": "yes"})["no", "yes"], 3)
+        0.824
+        """
+        findings, chosen = self._reader.findings(evidence, likelihoods), self._targets(targets)
+        if (size := weight(chosen, self._network.cards)) > MAX_JOINT_STATES:
+            raise TooLarge(
+                f"the targets have {count_text(size)} joint states; "
+                f"the limit is {MAX_JOINT_STATES:,}"
+            )
+        if (table := joint_posterior(self._network, chosen, findings)) is None:
+            raise self._reader.impossible(findings)
+        states = product(*(self._network.variables[v].states for v in chosen))
+        return dict(zip(states, table.ravel().tolist(), strict=True))
+
+    def map(
+        self,
+        targets: str | Iterable[str],
+        evidence: Evidence | None = None,
+        *,
+        likelihoods: Likelihoods | None = None,
+    ) -> dict[str, str]:
+        """The likeliest joint state of `targets`, with all other variables summed out.
+
+        >>> import bncli
+        >>> bncli.Engine(bncli.read_network("asia")).map(["tub", "bronc"], {"dysp": "yes"})
+        {'tub': 'no', 'bronc': 'yes'}
+        """
+        findings, chosen = self._reader.findings(evidence, likelihoods), self._targets(targets)
+        if (codes := likeliest_joint_state(self._network, chosen, findings)) is None:
+            raise self._reader.impossible(findings)
+        return self._named(chosen, codes)
 
     def marginals(self, cases: "pd.DataFrame") -> "pd.DataFrame":
         """The posterior of every variable for each row, under the columns (variable, state).
@@ -123,8 +170,8 @@ class Engine:
     def _cases(self, cases: "pd.DataFrame") -> np.ndarray:
         codes = CaseEncoder(self._network.variables).encode(cases).codes
         given = {str(name) for name in cases.columns.tolist()}
-        absent = self._positions.keys() - given - set(self._network.hidden)
-        if (unused := given - self._positions.keys()) and absent:
+        absent = set(self._network.names) - given - set(self._network.hidden)
+        if (unused := given - set(self._network.names)) and absent:
             note(f"not used as evidence, being no variables: {listing(sorted(unused))}")
         return codes
 
@@ -140,28 +187,18 @@ class Engine:
         names = [variable.name for variable in variables]
         return pd.MultiIndex([names, levels], codes, names=["variable", "state"])
 
-    def _case(self, evidence: Mapping[str, Any]) -> np.ndarray:
-        codes = [MISSING] * len(self._positions)
-        for finding in evidence.items():
-            known = self._codes.get(finding) if type(finding[1]) is str else None
-            v, code = known or self._interpret(*finding)
-            codes[v] = code
-        return np.array(codes, CODE)[:, None]
+    def _targets(self, targets: str | Iterable[str]) -> list[int]:
+        if not (chosen := self._reader.positions(() if targets is None else targets)):
+            raise InputError("name at least one target")
+        return chosen
 
-    def _interpret(self, name: str, value: Any) -> tuple[int, int]:
-        v = position_of(name, self._positions)
-        if is_blank(value):
-            return v, MISSING
-        if (code := self._lookups[v].code(value)) < 0:
-            raise InputError(self._lookups[v].complaint(value))
-        return v, code
+    def _mpe(self, propagator: Propagator, findings: Findings) -> np.ndarray:
+        """A hidden variable gets its likeliest state given the explanation that leaves it out."""
+        codes, visible = findings.codes.copy(), list(self._network.visible)
+        if self._network.hidden:
+            codes[visible] = likeliest_joint_state(self._network, visible, findings)
+        return propagator.most_probable(codes[:, None])[0][:, 0]
 
-    def _explain(self, codes: np.ndarray, names: Iterable[str]) -> dict[str, str]:
-        filled = self._propagator.most_probable(codes)[0][:, 0]
-        best = {v.name: v.states[k] for v, k in zip(self._network.variables, filled, strict=True)}
-        return {name: best[name] for name in names}
-
-    def _impossible(self, case: np.ndarray) -> ImpossibleEvidence:
-        findings = zip(self._network.variables, case, strict=True)
-        shown = listing(f"{v.name}={v.states[code]}" for v, code in findings if code != MISSING)
-        return ImpossibleEvidence(f"the model gives probability zero to the evidence {shown}")
+    def _named(self, chosen: Sequence[int], codes: Iterable[int]) -> dict[str, str]:
+        variables = [self._network.variables[v] for v in chosen]
+        return {v.name: v.states[code] for v, code in zip(variables, codes, strict=True)}

@@ -1,19 +1,27 @@
 """Drawing cases from a network."""
 
-from numbers import Integral
-
 import pandas as pd
 
-from bncli.errors import InputError
+from bncli.api.arguments import check_count
+from bncli.api.evidence import Evidence, EvidenceReader
+from bncli.inference.posterior import posterior_network
 from bncli.model.network import Network, check_network
 from bncli.model.sampling import forward_sample, hide
 from bncli.tables.frames import decode
 
 
-def sample(network: Network, rows: int, *, seed: int = 0, missing: float = 0.0) -> pd.DataFrame:
+def sample(
+    network: Network,
+    rows: int,
+    *,
+    seed: int = 0,
+    missing: float = 0.0,
+    evidence: Evidence | None = None,
+) -> pd.DataFrame:
     """Independent cases, as a DataFrame of categoricals.
 
-    Each cell is blank with probability `missing`. The same seed gives the same cases.
+    With `evidence` they are drawn from the posterior, exactly. Each cell is blank with probability
+    `missing`. Hidden variables get no column. The same seed gives the same cases.
 
     >>> import bncli
     >>> cases = bncli.sample(bncli.read_network("asia"), 10_000, seed=0)
@@ -21,8 +29,19 @@ def sample(network: Network, rows: int, *, seed: int = 0, missing: float = 0.0) 
     ((10000, 8), 0.5)
     """
     check_network(network)
-    for name, number in (("rows", rows), ("seed", seed)):
-        if not isinstance(number, Integral) or number < 0:
-            raise InputError(f"{name} must be a whole number of at least 0, not {number!r}")
-    data = forward_sample(network, int(rows), int(seed))
+    check_count("rows", rows)
+    check_count("seed", seed)
+    data = forward_sample(_given(network, evidence), int(rows), int(seed))
+    if network.hidden:
+        data = data.take_variables(list(network.visible))
     return decode(hide(data, missing, int(seed)) if missing else data)
+
+
+def _given(network: Network, evidence: Evidence | None) -> Network:
+    if evidence is None:
+        return network
+    reader = EvidenceReader(network)
+    findings = reader.findings(evidence)
+    if (posterior := posterior_network(network, findings)) is None:
+        raise reader.impossible(findings)
+    return posterior

@@ -6,6 +6,7 @@ Command modules import the library inside their functions, to keep `--help` quic
 import io
 import os
 import sys
+from collections.abc import Iterator, Mapping
 from functools import partial
 from importlib import import_module
 
@@ -18,28 +19,44 @@ from bncli.spelling import spelling_for
 
 _compiling = partial(progress_bar, "Compiling kernels")
 
-# Each is a module of this package that defines `command`.
-_COMMANDS = [
-    "bench",
-    "compare",
-    "convert",
-    "draw",
-    "evaluate",
-    "export",
-    "frontier",
-    "generate",
-    "info",
-    "learn",
-    "predict",
-    "query",
-    "report",
-    "sample",
-    "warm_up",
-]
+# By task, as --help lists them. Each is a module of this package that defines `command`.
+_COMMANDS = {
+    "Learn from a table": ["learn", "frontier", "evaluate", "compare"],
+    "Ask a model": ["query", "explain", "predict", "sample"],
+    "Inspect, make and ship models": ["info", "draw", "generate", "convert", "export"],
+    "Run experiments": ["bench", "report"],
+    "Set up": ["warm-up"],
+}
+_SUMMARY = 200  # characters of a first sentence, which is wrapped rather than cut
+
+
+class _Commands(Mapping[str, click.Command]):
+    """Imports a command's module when it is looked up."""
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for names in _COMMANDS.values() for name in names)
+
+    def __len__(self) -> int:
+        return sum(map(len, _COMMANDS.values()))
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in iter(self):
+            raise KeyError(name)
+        return import_module(f"bncli.cli.{name.replace('-', '_')}").command
 
 
 class _Group(click.Group):
-    """Ends as other programs do when their reader has gone; click's own status for that is 1."""
+    """Lists its commands by task.
+
+    It ends as other programs do when their reader has gone; click's own status for that is 1.
+    """
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for task, names in _COMMANDS.items():
+            summaries = {name: self.commands[name].get_short_help_str(_SUMMARY) for name in names}
+            with formatter.section(task):
+                formatter.write_dl([(name.ljust(width), text) for name, text in summaries.items()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -62,7 +79,7 @@ def _closed_pipe() -> int:
 
 @click.group(
     cls=_Group,
-    commands=[import_module(f"bncli.cli.{name}").command for name in _COMMANDS],
+    commands=_Commands(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="bncli")

@@ -1,10 +1,14 @@
-"""The `-e VAR=STATE` option."""
+"""The options that say what is known of a case: `-e`, `--likelihood` and `--do`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import click
 
-from bncli.errors import InputError
+from bncli.errors import InputError, located
+
+if TYPE_CHECKING:
+    from bncli.model.network import Network
 
 evidence_option = click.option(
     "-e",
@@ -13,17 +17,59 @@ evidence_option = click.option(
     multiple=True,
     help="An observation; a binned variable also takes a raw number. Repeatable.",
 )
+likelihood_option = click.option(
+    "--likelihood",
+    type=(str, float),
+    metavar="VAR=STATE WEIGHT",
+    multiple=True,
+    help="Weigh a state; the variable's states that are not named get 0. Repeatable.",
+)
+do_option = click.option(
+    "--do",
+    metavar="VAR=STATE",
+    multiple=True,
+    help="Set a variable from outside, cutting the arcs into it. Repeatable.",
+)
 
 
-def findings_of(arguments: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+def findings_of(arguments: Sequence[str], names: Sequence[str], flag: str = "-e") -> dict[str, str]:
     findings: dict[str, str] = {}
     for argument in arguments:
-        # Names and states may both hold "=", so the longest name that fits decides.
-        fitting = (name for name in names if argument.startswith(f"{name}="))
-        name = max(fitting, key=len, default=argument.partition("=")[0])
-        state = argument[len(name) + 1 :]
-        if not state:
-            raise InputError(f"-e {argument!r}: write evidence as VAR=STATE")
+        name, state = _split(argument, names, flag)
         if findings.setdefault(name, state) != state:
-            raise InputError(f"-e: {name!r} is given as both {findings[name]!r} and {state!r}")
+            raise InputError(f"{flag}: {name!r} is given as both {findings[name]!r} and {state!r}")
     return findings
+
+
+def likelihoods_of(
+    arguments: Sequence[tuple[str, float]], names: Sequence[str]
+) -> dict[str, dict[str, float]]:
+    likelihoods: dict[str, dict[str, float]] = {}
+    for argument, weight in arguments:
+        name, state = _split(argument, names, "--likelihood")
+        if state in likelihoods.setdefault(name, {}):
+            raise InputError(f"--likelihood: {argument!r} is given twice")
+        likelihoods[name][state] = weight
+    return likelihoods
+
+
+def intervened(network: "Network", settings: Mapping[str, str], *known: Mapping) -> "Network":
+    """The network under `--do`. `known` holds the other evidence, by variable."""
+    if not settings:
+        return network
+    from bncli.api.interventions import intervene
+
+    for name in settings:
+        if any(name in evidence for evidence in known):
+            raise InputError(f"{name!r} is both set by --do and observed; give one")
+    with located("--do"):
+        return intervene(network, settings)
+
+
+def _split(argument: str, names: Sequence[str], flag: str) -> tuple[str, str]:
+    # Names and states may both hold "=", so the longest name that fits decides.
+    fitting = (name for name in names if argument.startswith(f"{name}="))
+    name = max(fitting, key=len, default=argument.partition("=")[0])
+    if not (state := argument[len(name) + 1 :]):
+        raise InputError(f"{flag} {argument!r}: write it as VAR=STATE")
+    return name, state

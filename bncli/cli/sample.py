@@ -3,6 +3,7 @@
 import click
 
 from bncli.cli.bench import is_config, refuse_options, run_configs
+from bncli.cli.evidence import do_option, evidence_option, findings_of, intervened
 
 
 @click.command("sample")
@@ -22,6 +23,8 @@ from bncli.cli.bench import is_config, refuse_options, run_configs
     metavar="SHARE",
     help="Blank each cell with this probability. [default: 0]",
 )
+@evidence_option
+@do_option
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="S", help="[default: 0]")
 @click.option(
     "-o",
@@ -29,7 +32,15 @@ from bncli.cli.bench import is_config, refuse_options, run_configs
     metavar="PATH",
     help="The table to write, or a config's results folder. [default: standard output; results]",
 )
-def command(source: str, rows: int, missing: float, seed: int, output: str | None) -> int:
+def command(
+    source: str,
+    rows: int,
+    missing: float,
+    evidence: tuple[str, ...],
+    do: tuple[str, ...],
+    seed: int,
+    output: str | None,
+) -> int:
     """Draw cases from a network, or prepare the data of an experiment.
 
     A bundled name means the network; a .yaml file is a config.
@@ -37,10 +48,12 @@ def command(source: str, rows: int, missing: float, seed: int, output: str | Non
     \b
     Examples:
       bncli sample alarm -n 10000 --missing 0.1 -o alarm.csv
+      bncli sample asia -e xray=yes --do smoke=no -n 100
       bncli sample experiment.yaml -o results
     """
     if is_config(source):
-        refuse_options({"rows", "missing", "seed"}, "a NETWORK; a config has its own settings")
+        given = {"rows", "missing", "evidence", "do", "seed"}
+        refuse_options(given, "a NETWORK; a config has its own settings")
         return run_configs([source], "sample", output)
 
     from bncli import read_network, sample
@@ -49,5 +62,8 @@ def command(source: str, rows: int, missing: float, seed: int, output: str | Non
 
     if output is not None:
         check_writable(output)
-    write_table(sample(read_network(source), rows, missing=missing, seed=seed), output)
+    network = read_network(source)
+    findings = findings_of(evidence, network.names)
+    network = intervened(network, findings_of(do, network.names, "--do"), findings)
+    write_table(sample(network, rows, missing=missing, seed=seed, evidence=findings), output)
     return 0

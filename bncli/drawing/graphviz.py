@@ -3,6 +3,7 @@
 import html
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +36,17 @@ class Drawing(NamedTuple):
         return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
 
 
+@dataclass(frozen=True)
+class Picture:
+    """A drawing laid out, which a notebook shows."""
+
+    title: str
+    svg: str = field(repr=False)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+
 def quoted(text: str) -> str:
     """A DOT string in which Graphviz finds no escape or entity of its own, only line breaks."""
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
@@ -64,6 +76,10 @@ def save(drawing: Drawing, path: PathLike) -> None:
     content = drawing.dot().encode() if kind == "dot" else _render(drawing, kind)
     with replacing(path) as scratch:
         scratch.write_bytes(content)
+
+
+def picture(drawing: Drawing) -> Picture:
+    return Picture(drawing.title, _render(drawing, "svg").decode())
 
 
 def _render(drawing: Drawing, kind: str) -> bytes:

@@ -1,31 +1,55 @@
 """Drawings whose boxes are variables: a network, and its essential graph."""
 
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 
-from bncli.drawing.graphviz import Drawing, marked_up, quoted, wrapped
+from bncli.drawing.graphviz import Drawing, marked_up, picture, quoted, wrapped
+from bncli.drawing.hidden import hidden_parents_of_all
 from bncli.graph.dag import arcs_of
 from bncli.graph.essential import essential_graph
 from bncli.model.network import Network
 
 _BAR = 60  # points
+_THINNEST, _THICKEST = 0.5, 3.0  # points, for arcs in half of the resamples and in all
 _MOST_BARS = 12
-_HIDDEN = ("#eef3f8", "#3b78b4")  # the colours of box and bar
+_MOST_PREVIEWED = 400  # boxes and lines; more take long to lay out, and cannot be read
+_UNOBSERVED = ("#eef3f8", "#3b78b4")  # the colours of box and bar
 _OBSERVED = ("#fdebd0", "#d9822b")
 _TABLE = "shape=plain, style=solid"
+_DASHED = ', style="rounded,dashed"'
 _LINE = ' [dir=none, color="#d9822b", penwidth=2]'
 
 
 def network_drawing(network: Network) -> Drawing:
-    return Drawing(network.name, [*_boxes(network), *_arcs(network)])
+    """The network, with the strengths of its arcs if it was learned from resamples."""
+    if not (strengths := _strengths(network)):
+        return Drawing(network.name, [*_boxes(network), *_arcs(network)])
+    names = network.names
+    arcs = [
+        arc + strengths.get((names[a], names[b]), "")
+        for arc, (a, b) in zip(_arcs(network), _drawn_arcs(network), strict=True)
+    ]
+    title = f"{network.name}: share of resamples that join a pair / of those, in this direction"
+    return Drawing(title, [*_boxes(network), *arcs])
+
+
+def preview(network: Network) -> str | None:
+    """The SVG that a notebook shows unasked, or None if that would be slow or would fail."""
+    drawing = network_drawing(network)
+    if len(drawing.statements) > _MOST_PREVIEWED or not find_spec("pygraphviz"):
+        return None
+    return picture(drawing).svg
 
 
 def marginals_drawing(
     network: Network, marginals: Mapping[str, Mapping[str, float]], observed: Sequence[str]
 ) -> Drawing:
-    """The network with a bar for each state."""
+    """The network with a bar for each state. A variable without a marginal keeps its plain box."""
     boxes = [
         f"{node} [{_TABLE}, label=<{_bars(name, marginals[name], name in observed)}>]"
-        for node, name in zip(_ids(network), network.names, strict=True)
+        if name in marginals
+        else box
+        for node, name, box in zip(_ids(network), network.names, _boxes(network), strict=True)
     ]
     what = "marginals given the evidence, in orange" if observed else "marginals with no evidence"
     return Drawing(f"{network.name}: {what}", [*boxes, *_arcs(network)])
@@ -36,7 +60,7 @@ def essential_drawing(network: Network) -> Drawing:
     # Lines keep the direction of their arcs, unseen, so that the layout is the network's.
     links = [
         f"{ids[a]} -> {ids[b]}{_LINE if b in graph.lines[a] else ''}"
-        for a, b in arcs_of(network.parents)
+        for a, b in _drawn_arcs(network)
     ]
     title = f"{network.name}: essential graph (orange lines have no fixed direction)"
     return Drawing(title, [*_boxes(network), *links])
@@ -51,17 +75,41 @@ def _ids(network: Network) -> list[str]:
 
 
 def _boxes(network: Network) -> list[str]:
-    named = zip(_ids(network), network.names, strict=True)
-    return [f"{node} [label={quoted(wrapped(name))}]" for node, name in named]
+    common, boxes = hidden_parents_of_all(network), []
+    for v, (node, name) in enumerate(zip(_ids(network), network.names, strict=True)):
+        label, style = wrapped(name), ""
+        if name in network.hidden:
+            label += f"\nhidden, {network.cards[v]:,} states"
+            label += "\na parent of every variable\n(arcs not drawn)" if v in common else ""
+            style = _DASHED
+        boxes.append(f"{node} [label={quoted(label)}{style}]")
+    return boxes
+
+
+def _drawn_arcs(network: Network) -> list[tuple[int, int]]:
+    common = hidden_parents_of_all(network)
+    return [(a, b) for a, b in arcs_of(network.parents) if a not in common]
 
 
 def _arcs(network: Network) -> list[str]:
     ids = _ids(network)
-    return [f"{ids[a]} -> {ids[b]}" for a, b in arcs_of(network.parents)]
+    return [f"{ids[a]} -> {ids[b]}" for a, b in _drawn_arcs(network)]
+
+
+def _strengths(network: Network) -> dict[tuple[str, str], str]:
+    """The attributes of an arc, for each pair in the record and either direction."""
+    record, attributes = network.learned.get("strength"), {}
+    for row in record if isinstance(record, list) else ():
+        match row:  # a model file may hold any record
+            case [str(a), str(b), int(joined) | float(joined), int(ahead) | float(ahead)]:
+                for arc, share in (((a, b), ahead), ((b, a), 1 - ahead)):
+                    width = _THINNEST + (_THICKEST - _THINNEST) * max(0, 2 * joined - 1)
+                    attributes[arc] = f' [label=" {joined:.0%} / {share:.0%} ", penwidth={width:g}]'
+    return attributes
 
 
 def _bars(name: str, marginal: Mapping[str, float], observed: bool) -> str:
-    fill, colour = _OBSERVED if observed else _HIDDEN
+    fill, colour = _OBSERVED if observed else _UNOBSERVED
     rows = "".join(
         f'<tr><td align="right">{marked_up(state)}</td><td>{_bar(p, colour)}</td>'
         f'<td align="right">{_percent(p)}</td></tr>'

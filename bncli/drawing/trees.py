@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from bncli.drawing.graphviz import Drawing, marked_up, wrapped
+from bncli.drawing.hidden import hidden_parents_of_all
 from bncli.graph.atoms import search_tree
 from bncli.graph.dag import Parents
 from bncli.graph.junction_tree import JunctionTree
@@ -25,13 +26,21 @@ def junction_tree_drawing(network: Network) -> Drawing:
     tree = junction_tree(network)
     cliques = list(map(Cluster, map(frozenset, tree.cliques), tree.weights, tree.up))
     title = f"{network.name}: junction tree of {count_text(tree.size)} entries (darker is larger)"
-    return Drawing(title, _statements(cliques, network.names))
+    return _drawing(title, cliques, network)
 
 
 def atoms_drawing(network: Network) -> Drawing:
     tree = search_tree(network.parents, network.cards)
     title = f"{network.name}: atoms, for which JTC charges {count_text(tree.size)} entries"
-    return Drawing(title, _statements(merged_into_atoms(tree, network.parents), network.names))
+    return _drawing(title, merged_into_atoms(tree, network.parents), network)
+
+
+def _drawing(title: str, clusters: Sequence[Cluster], network: Network) -> Drawing:
+    if hidden := hidden_parents_of_all(network):
+        names = ", ".join(network.names[v] for v in sorted(hidden))
+        title += f"; sizes include the hidden {names}"
+        clusters = [cluster._replace(members=cluster.members - hidden) for cluster in clusters]
+    return Drawing(title, _statements(clusters, network.names))
 
 
 def merged_into_atoms(tree: JunctionTree, parents: Parents) -> list[Cluster]:

@@ -1,6 +1,7 @@
 """Exact inference for batches of cases, given as `codes[variable, row]` with -1 unobserved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +12,7 @@ from bncli.inference.expectation import Expectation
 from bncli.inference.lanes import Lanes
 from bncli.inference.memory import check_memory, whole_capacity
 from bncli.inference.passes import SAFE_EVIDENCE
-from bncli.inference.plan import flatten
+from bncli.inference.plan import Tables, flatten
 from bncli.inference.sliced import Slicer
 from bncli.model.dataset import CODE, MISSING, Dataset
 from bncli.model.network import Network, junction_tree
@@ -33,6 +34,8 @@ class Propagator:
         check_memory(capacity, self.tree, network.names)
         self._slicer = Slicer(network.parents, network.cards, self.tree, capacity)
         self._tables = flatten(network.tables)
+        small = self.tree.size <= _LANE_ENTRIES and len(network.cards) <= _LANE_VARIABLES
+        self._lanes_allowed = small
 
     def marginals(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Posteriors as `[row, states of all variables in order]`, and log P(evidence).
@@ -68,9 +71,23 @@ class Propagator:
             raise ValueError(f"the cases have {len(codes)} variables, not {count}")
         return np.require(codes, CODE, ["C", "W"])
 
+    def weighted(self, log_likelihoods: Mapping[int, np.ndarray]) -> tuple["Propagator", float]:
+        """This propagator with likelihoods multiplied into its tables.
+
+        They are scaled so that no entry exceeds 1. Add the number returned to log P(evidence).
+        """
+        cells, logs = self._tables.cells.copy(), self._tables.logs.copy()
+        starts = np.cumsum([0, *(table.size for table in self.network.tables)])
+        for v, weights in log_likelihoods.items():
+            rows = logs[starts[v] : starts[v + 1]].reshape(-1, len(weights))
+            rows += weights - weights.max()
+            cells[starts[v] : starts[v + 1]] = np.exp(rows).ravel()
+        weighted = copy(self)
+        weighted._tables, weighted._lanes_allowed = Tables(cells, logs), False
+        return weighted, sum(float(weights.max()) for weights in log_likelihoods.values())
+
     def _suits_lanes(self, codes: np.ndarray) -> bool:
-        small = self.tree.size <= _LANE_ENTRIES and len(codes) <= _LANE_VARIABLES
-        if codes.shape[1] < LANES or not small:
+        if codes.shape[1] < LANES or not self._lanes_allowed:
             return False
         return self._lanes.case_ns < self._slicer.case_ns(codes)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +11,12 @@ import numpy as np
 from bncli.errors import InputError, TooLarge
 from bncli.graph.dag import Dag, Parents, arcs_of, find_cycle, weight
 from bncli.limits import MAX_CELLS, MAX_VARIABLES
-from bncli.model.variable import Variable, first_repeated
+from bncli.model import named_tables
+from bncli.model.variable import Variable, first_repeated, position_of
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from bncli.graph.junction_tree import JunctionTree
 
 _ROW_SUM_TOLERANCE = 1e-9
@@ -51,6 +54,67 @@ class Network:
 
     def __repr__(self) -> str:
         return f"<Network {self.name!r}: {len(self.variables)} variables, {len(self.arcs)} arcs>"
+
+    def _repr_svg_(self) -> str | None:
+        """What a notebook shows."""
+        from bncli.drawing.networks import preview
+
+        return preview(self)
+
+    @classmethod
+    def from_tables(
+        cls,
+        tables: Mapping[str, Any],
+        *,
+        parents: Mapping[str, Sequence[str]] | None = None,
+        states: Mapping[str, Sequence[str]] | None = None,
+        name: str = "network",
+    ) -> "Network":
+        """A network written by hand: each variable's table, in any form that `with_table` takes.
+
+        `parents` and `states` are needed only where a table does not name them.
+
+        >>> grass = {"yes": {"wet": 0.9, "dry": 0.1}, "no": {"wet": 0.2, "dry": 0.8}}
+        >>> tables = {"rain": {"yes": 0.3, "no": 0.7}, "grass": grass}
+        >>> Network.from_tables(tables, parents={"grass": ["rain"]}).arcs
+        [('rain', 'grass')]
+        """
+        variables, families = named_tables.structure_of(tables, parents or {}, states or {})
+        check_structure(variables, families)
+        arrays = tuple(
+            named_tables.as_array(table, child, [variables[u] for u in family])
+            for table, child, family in zip(tables.values(), variables, families, strict=True)
+        )
+        return cls(variables, families, arrays, name)
+
+    def table(self, name: str) -> "pd.DataFrame":
+        """A copy of a variable's table: a row for each state of its parents, a column for its own.
+
+        >>> import bncli
+        >>> bncli.read_network("asia").table("lung").loc["no"].to_dict()
+        {'yes': 0.01, 'no': 0.99}
+        """
+        v, child, parents = self._family(name)
+        return named_tables.as_frame(self.tables[v], child, parents)
+
+    def with_table(self, name: str, table: Any) -> "Network":
+        """A copy with one table changed, and without the record of how it was learned.
+
+        `table` is a DataFrame like that of `table`, a dict from the parents' states (a tuple, if
+        they are several) to rows, or an array. A row is a list, or a dict from states to numbers.
+        A variable without parents takes one row.
+
+        >>> import bncli
+        >>> bncli.read_network("asia").with_table("smoke", [0.2, 0.8]).tables[2].tolist()
+        [0.2, 0.8]
+        """
+        v, child, parents = self._family(name)
+        changed = named_tables.as_array(table, child, parents)
+        return replace(self, tables=(*self.tables[:v], changed, *self.tables[v + 1 :]), learned={})
+
+    def _family(self, name: str) -> tuple[int, Variable, list[Variable]]:
+        v = position_of(name, {name: v for v, name in enumerate(self.names)})
+        return v, self.variables[v], [self.variables[u] for u in self.parents[v]]
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -99,6 +99,6 @@ def test_dot_needs_neither_graphviz_nor_a_small_network(drawn, monkeypatch):
     with pytest.raises(TooLarge, match=r"\.dot"):
         drawn(large, "svg")
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
-    with pytest.raises(InputError, match=r"bncli\[draw\]"):
+    with pytest.raises(InputError, match="pip install pygraphviz"):
         drawn(read_network("asia"), "svg")
     assert b'"V3000"' in drawn(large, "dot")

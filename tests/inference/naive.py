@@ -1,5 +1,7 @@
 """Inference by enumerating the joint distribution, and small networks to try it on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bncli import Network, Variable
@@ -28,6 +30,23 @@ def random_network(seed, most=8, states=4):
         table[(random.random(table.shape) < zeros) & (table < table.max(-1, keepdims=True))] = 0
         tables.append(table / table.sum(-1, keepdims=True))
     return build(parents, tables)
+
+
+def with_hidden_parent(network, states, seed, concentration=1.0):
+    """The same graph below a last, hidden variable "H", with new tables."""
+    random, count = np.random.default_rng(seed), len(network.cards)
+    tables = [
+        random.dirichlet([concentration] * table.shape[-1], (states, *table.shape[:-1]))
+        for table in network.tables
+    ]
+    return replace(
+        network,
+        variables=(*network.variables, Variable("H", tuple(f"h{k}" for k in range(states)))),
+        parents=(*((count, *family) for family in network.parents), ()),
+        tables=(*tables, random.dirichlet([5.0] * states)),
+        order=None,
+        hidden=("H",),
+    )
 
 
 def random_cases(network, rows, seed):

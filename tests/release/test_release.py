@@ -27,6 +27,9 @@ def expected_model(release):
 
 def test_the_surface_only_grows(release):
     then, now = json.loads((release / "surface.json").read_text()), surface()
+    for fact in then.keys() & now.keys():
+        if fact.endswith(" needs") and set(now[fact]) <= set(then[fact]):
+            now[fact] = then[fact]  # an argument may become optional
     assert {fact: now.get(fact, "gone") for fact in then} == then
 
 

@@ -1,0 +1,109 @@
+"""What each finding did to a target's posterior, and what one more finding would tell."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bncli.inference.propagator import Propagator
+from bncli.model.dataset import MISSING
+from bncli.native.threads import split
+from bncli.progress import Progress, silent
+
+MOST_EXACT = 14  # findings; each of their subsets is one case to propagate
+_FEWEST_PAIRS = 32  # of sampled orders
+_BATCH_CELLS = 2**21  # posteriors held at once
+_BATCH_ENTRIES = 2**30  # tree entries between two reports of progress
+
+# From `[finding, subset]`, true where the subset has the finding, to the value of each subset.
+Game = Callable[[np.ndarray], np.ndarray]
+
+
+class Shapley(NamedTuple):
+    values: np.ndarray
+    standard_errors: np.ndarray | None  # None if the values are exact
+
+
+def shapley_values(
+    propagator: Propagator,
+    case: np.ndarray,
+    target: int,
+    state: int,
+    seed: int,
+    progress: Progress = silent,
+) -> Shapley:
+    """Share out the change in P(target = state) among the findings of `case`, in model order."""
+    found, cards = np.flatnonzero(case != MISSING), propagator.network.cards
+    column = sum(cards[:target]) + state
+
+    def posteriors(subsets: np.ndarray) -> np.ndarray:
+        codes = np.full((len(case), subsets.shape[1]), MISSING, case.dtype)
+        codes[found] = np.where(subsets, case[found, None], MISSING)
+        return propagator.marginals(codes)[0][:, column].copy()
+
+    batch = _batch_rows(propagator)
+    if len(found) <= MOST_EXACT:
+        return _over_all_subsets(posteriors, len(found), batch, progress)
+    return _over_sampled_orders(posteriors, len(found), batch, progress, seed)
+
+
+def _batch_rows(propagator: Propagator) -> int:
+    states = sum(propagator.network.cards)
+    return max(1, min(_BATCH_CELLS // states, _BATCH_ENTRIES // propagator.tree.size))
+
+
+def _play(
+    game: Game, subsets: Callable[[np.ndarray], np.ndarray], total: int, batch: int, tell: Progress
+) -> np.ndarray:
+    """The values of `total` numbered subsets, a batch at a time."""
+    values = np.empty(total)
+    for part in split(total, math.ceil(total / batch)):
+        values[part] = game(subsets(np.arange(part.start, part.stop)))
+        tell(part.stop, total, "")
+    return values
+
+
+def _over_all_subsets(game: Game, players: int, batch: int, progress: Progress) -> Shapley:
+    bits, masks = 1 << np.arange(players), np.arange(2**players)
+    values = _play(game, lambda some: some & bits[:, None] > 0, len(masks), batch, progress)
+    # The chance that a random order puts exactly a given subset of this size before a player.
+    chance = np.array([1 / (players * math.comb(players - 1, size)) for size in range(players)])
+    shares = np.empty(players)
+    for player, bit in enumerate(bits):
+        others = masks[masks & bit == 0]
+        shares[player] = chance[np.bitwise_count(others)] @ (values[others | bit] - values[others])
+    return Shapley(shares, None)
+
+
+def _over_sampled_orders(
+    game: Game, players: int, batch: int, progress: Progress, seed: int
+) -> Shapley:
+    """Each order comes with its reverse, which cancels much of the noise."""
+    pairs = max(_FEWEST_PAIRS, 2**MOST_EXACT // (2 * players))
+    ranks = np.random.default_rng(seed).permuted(np.tile(np.arange(players), (pairs, 1)), axis=1)
+    ranks = np.concatenate([ranks, players - 1 - ranks])
+
+    def prefixes(numbers: np.ndarray) -> np.ndarray:
+        order, length = np.divmod(numbers, players + 1)
+        return length > ranks[order].T
+
+    values = _play(game, prefixes, len(ranks) * (players + 1), batch, progress)
+    gains = np.take_along_axis(np.diff(values.reshape(len(ranks), -1)), ranks, 1)
+    of_pairs = (gains[:pairs] + gains[pairs:]) / 2
+    return Shapley(of_pairs.mean(0), of_pairs.std(0, ddof=1) / math.sqrt(pairs))
+
+
+def mutual_information(propagator: Propagator, case: np.ndarray, target: int) -> np.ndarray:
+    """I(target; v | findings) in bits, for each variable v."""
+    starts = np.cumsum([0, *propagator.network.cards])
+    before = propagator.marginals(case[:, None])[0][0]
+    weights = before[starts[target] : starts[target + 1]]
+    possible, terms = np.flatnonzero(weights), np.zeros(len(before))
+    for part in split(len(possible), math.ceil(len(possible) / _batch_rows(propagator))):
+        codes = np.repeat(case[:, None], len(possible[part]), 1)
+        codes[target] = possible[part]
+        after = propagator.marginals(codes)[0]
+        ratios = np.divide(after, before, np.ones(after.shape), where=(after > 0) & (before > 0))
+        terms += weights[possible[part]] @ (after * np.log2(ratios))
+    return np.add.reduceat(terms, starts[:-1]).clip(min=0)
