@@ -35,7 +35,7 @@ def test_no_message_below_the_command_line_spells_a_flag():
     found = {
         str(path.relative_to(PACKAGE)): flags
         for path in PACKAGE.rglob("*.py")
-        if path.relative_to(PACKAGE).parts[0] not in ("cli", "tables")
+        if path.relative_to(PACKAGE).parts[0] != "cli"
         and (flags := flags_spelled(path.read_text("utf-8")))
     }
     assert found == {}

@@ -14,9 +14,9 @@ from bncli.report.verdicts import NOT_TESTED, Finding, judge
 Block = str | Table | Figure | None
 
 _INTRODUCTION = (
-    "Bayesian networks were learned under two scores. JTC charges a network for the size of its "
-    "junction tree, which sets the cost of a query, and BIC for its parameters. In both, λ is the "
-    "weight of the likelihood against that charge."
+    "Bayesian networks were learned under two scores. The junction tree criterion (JTC) charges a "
+    "network for the size of its junction tree, which sets the cost of a query, and BIC for its "
+    "parameters. In both, λ is the weight of the likelihood against that charge."
 )
 _GLOSSARY = (
     "Tree size counts the entries of the tree that the search "

@@ -184,15 +184,13 @@ def _draw_study(plot: Plot, study: Study, axes: Axes, styles: dict[str, Any] | N
 
 def _draw_own(axes: Axes, plot: Plot, run: Run, color: str, marker: str, dashes: Any) -> None:
     """A learner without a λ is a level across the plots by λ, and a point in the others."""
-    label = shortened(run.setting.label, 20)
-    label = f" {label}" if label.startswith("_") else label  # which a legend would leave out
+    label = shortened(run.setting.label, 22)
+    label = label.lstrip("_")  # or the legend would leave it out
     if plot.x != m.LAMBDA:
         if points := _points(plot, [run]):
             _draw_curve(axes, Curve(label, [run], color, marker), points, banded=False)
     elif level := _position(run, plot.y):
         axes.axhline(level.mean, color=color, linestyle=dashes, linewidth=1.2, label=label)
-        if level.n > 1:
-            axes.axhspan(level.low, level.high, color=color, alpha=0.1, linewidth=0)
 
 
 def _draw_curve(

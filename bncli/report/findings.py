@@ -25,7 +25,8 @@ def summary(findings: Sequence[Finding]) -> str:
         if (count := sum(finding.verdict == verdict for finding in findings))
     ]
     listed = " and ".join(filter(None, [", ".join(counts[:-1]), counts[-1]]))
-    first = f"Of the nine observations in section 7.2 of Karlsen and Pedersen (2008), {listed}."
+    paper = "the paper, Karlsen and Pedersen (2008)"
+    first = f"Of the nine observations in section 7.2 of {paper}, {listed}."
     studies = {check.study for finding in findings for check in finding.checks}
     return " ".join([first, *_caveats(studies)])
 

@@ -47,7 +47,8 @@ class Setting(NamedTuple):
     @property
     def label(self) -> str:
         if own := _OWN.match(self.others):
-            return f"{json.loads(own[2])} {self.others[own.end() :]}".strip()
+            kind = "graph of" if own[1] == "structure" else ""
+            return f"{kind} {json.loads(own[2])} {self.others[own.end() :]}".strip()
         parts = [
             self.search if self.score != "gold" else "",
             self.score_name,

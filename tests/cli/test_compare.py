@@ -115,11 +115,13 @@ def test_pairs_come_in_any_container_and_need_no_network():
         ("from,to\nasia,tub\nsmoke,\n", "arcs.csv: row 2: 'to' is blank"),
         ("from,to\nsmok,lung\n", "there is no variable 'smok'; did you mean 'smoke'?"),
         ("from,to\nasia,tub\ntub,asia\n", "arcs.csv: the arcs form a cycle: asia -> tub -> asia"),
+        ("from,to\nasi\xe4,tub\n", "line 2: this is not UTF-8 text; arcs go in a UTF-8 CSV file"),
+        ("a,b\na,c\nd,b\n", "line 1: this looks like data, not like column names; arcs go in"),
         ("from,to\nasia,asia\n", "cycle: asia -> asia"),
     ],
 )
 def test_bad_arcs_are_refused_by_compare_and_learn(cli, content, message):
-    Path("arcs.csv").write_text(content)
+    Path("arcs.csv").write_text(content, "cp1252")
     cli("sample", "asia", "-n", 50, "-o", "d.csv")
     for command in ("compare arcs.csv asia", "learn d.csv --structure arcs.csv -o m.json"):
         status, _, err = cli(*command.split())

@@ -144,6 +144,6 @@ def test_the_example_in_the_docs(cli, monkeypatch):
     for command in blocks[2].splitlines():
         status, _, err = cli(*shlex.split(command)[1:])
         assert status == 0, err
-    rows = pd.read_csv("results/tables/learners-miic.csv").set_index("learner")
-    assert rows.index.tolist() == ["Gold", "miic", "asia"]
+    rows = pd.read_csv("results/tables/learners-study.csv").set_index("learner")
+    assert rows.index.tolist() == ["Gold", "miic", "graph of asia"]
     assert rows.test_ll["miic"] == pytest.approx(rows.test_ll["Gold"], abs=0.05)

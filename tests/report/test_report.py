@@ -186,8 +186,8 @@ def test_own_learners_are_levels_by_lambda_and_points_by_size(monkeypatch):
         row(search="structure", settings='structure="my \\"arcs\\".csv"', **measured),
     ]
     by_lambda = drawn(figures.PUBLISHED_PLOTS[1], rows, monkeypatch)
-    assert by_lambda['my "arcs".csv'].get_ydata() == pytest.approx([700, 700])
-    point = drawn(figures.SIZE_PLOTS[0], rows, monkeypatch)["miic pseu…_count=2.0"]
+    assert by_lambda['graph of my "arcs".csv'].get_ydata() == pytest.approx([700, 700])
+    point = drawn(figures.SIZE_PLOTS[0], rows, monkeypatch)["miic pseudo_count=2.0"]
     assert point.get_xydata()[0] == pytest.approx([700, -10.3])
 
 
