@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from bncli.api.learning import States, checked_options
+from bncli.api.learning import Edges, States, checked_options
 from bncli.api.tables import Data
 from bncli.api.training import train_and_test
 from bncli.errors import InputError
 from bncli.files import PathLike, check_writable
 from bncli.formats.networks import write_network
 from bncli.learning.constraints import build_constraints
-from bncli.learning.options import settings_among
+from bncli.learning.options import DEFAULT_LARGEST_BUDGET, settings_among
 from bncli.progress import Progress, note, silent
 from bncli.spelling import spelled
 from bncli.tables.layout import Layout
@@ -35,11 +35,13 @@ def frontier(
     max_family_size: int | None = None,
     pseudo_count: float | None = None,
     seed: int | None = None,
+    target: str | None = None,
     require: Sequence[tuple[str, str]] = (),
     forbid: Sequence[tuple[str, str]] = (),
     tiers: Sequence[Sequence[str]] | PathLike = (),
     ignore: Sequence[str] = (),
-    bins: int | None = None,
+    bins: int | str | None = None,
+    edges: Edges | None = None,
     weights: str | None = None,
     states: States | None = None,
     progress: Progress = silent,
@@ -51,7 +53,8 @@ def frontier(
     `jt_size`, `arcs`, `bic`, `test_ll`, `us_per_case`, `knee`, and the Network as `model`. Without
     `test`, a random fifth of the rows is held out. `output` is a folder for the models, the table
     and a plot. `max_size` is the largest budget, `time_limit` is for the whole sweep and
-    `iterations` for each budget; the other keywords are those of `learn`.
+    `iterations` for each budget; the other keywords are those of `learn`. With a `target`, networks
+    are kept, and the knee is found, by a further column: its `log_loss` on the test rows.
 
     >>> import bncli
     >>> data = bncli.sample(bncli.read_network("asia"), 2000, seed=0)
@@ -63,7 +66,7 @@ def frontier(
     True
     """
     settings = settings_among(locals())
-    columns = {"ignore": ignore, "bins": bins, "weights": weights, "states": states}
+    columns = {"ignore": ignore, "bins": bins, "edges": edges, "weights": weights, "states": states}
     return sweep_table(data, test, output, layout, columns, settings, progress)[0]
 
 
@@ -77,12 +80,12 @@ def sweep_table(
     progress: Progress = silent,
 ) -> tuple[pd.DataFrame, bool]:
     """The work of `frontier`, and whether Ctrl-C cut it short. Cheap checks come first."""
-    options = checked_options({**settings, "search": "anneal"})
+    options = checked_options(_with_defaults(settings))
     if options.pseudo_count == 0:
         raise InputError(
             f"{spelled('pseudo_count')} must be above 0 here, or a test row could be impossible"
         )
-    train, held_out = train_and_test(source, test, layout, options.seed, **columns)
+    train, held_out = train_and_test(source, test, layout, options.seed, options=options, **columns)
     build_constraints(train.variables, options)  # a refusal must leave no folder behind
     if output is not None:
         Path(output).mkdir(parents=True, exist_ok=True)
@@ -99,6 +102,13 @@ def sweep_table(
     return table, found.interrupted
 
 
+def _with_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
+    if settings.get("target") is None:
+        return {**settings, "search": "anneal"}
+    largest = settings.get("max_size")
+    return {**settings, "max_size": DEFAULT_LARGEST_BUDGET if largest is None else largest}
+
+
 def _tabulate(found: "Frontier") -> pd.DataFrame:
     return pd.DataFrame(
         {
@@ -107,6 +117,7 @@ def _tabulate(found: "Frontier") -> pd.DataFrame:
             "arcs": len(point.network.arcs),
             "bic": point.network.learned["bic"],
             "test_ll": point.test_ll,
+            **({} if point.log_loss is None else {"log_loss": point.log_loss}),
             "us_per_case": found.microseconds[place],
             "knee": place == found.knee,
             "model": point.network,

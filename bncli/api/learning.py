@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from bncli.learning.learn import Learned
 
 States = Mapping[str, Sequence[str]] | PathLike
+Edges = Mapping[str, Sequence[float] | int] | PathLike
 
 
 def learn(
@@ -40,12 +41,14 @@ def learn(
     ess: float | None = None,
     significance: float | None = None,
     class_variable: str | None = None,
+    target: str | None = None,
     require: Sequence[tuple[str, str]] = (),
     forbid: Sequence[tuple[str, str]] = (),
     tiers: Sequence[Sequence[str]] | PathLike = (),
     structure: Network | Pairs | PathLike | None = None,
     ignore: Sequence[str] = (),
-    bins: int | None = None,
+    bins: int | str | None = None,
+    edges: Edges | None = None,
     weights: str | None = None,
     states: States | None = None,
     progress: Progress = silent,
@@ -56,9 +59,9 @@ def learn(
     The keywords mirror the flags of `bncli learn`, with `lam` for --lambda and `class_variable`
     for --class; None takes the flag's default. Unless told otherwise the search is greedy, under
     the junction tree criterion at λ = 0.5. `require` and `forbid` list (parent, child) pairs.
-    `tiers`, `states` and `structure` take a value or a path; a structure is a Network or such
-    pairs. A categorical column's categories are its states, in their order. With a path, the
-    keywords of `read_data` apply too.
+    `tiers`, `states`, `edges` and `structure` take a value or a path; a structure is a Network or
+    such pairs. A categorical column's categories are its states, in their order. With a path,
+    the keywords of `read_data` apply too.
     `progress(done, total, text)` is called now and then.
 
     >>> import bncli, pandas as pd
@@ -70,7 +73,7 @@ def learn(
     [[1.0, 0.0], [0.0, 1.0]]
     """
     settings = settings_among(locals())
-    columns = {"ignore": ignore, "bins": bins, "weights": weights, "states": states}
+    columns = {"ignore": ignore, "bins": bins, "edges": edges, "weights": weights, "states": states}
     return learn_table(data, layout, columns, settings, structure, progress).network
 
 
@@ -86,7 +89,7 @@ def learn_table(
     options = checked_options(settings, structure is not None)
     given = None if structure is None else load_structure(structure)
     graph = given if isinstance(given, Network) else None  # arcs leave no column out
-    data = training_data(source, layout, graph=graph, progress=progress, **columns)
+    data = training_data(source, layout, graph=graph, options=options, progress=progress, **columns)
 
     from bncli.learning import learn as learning  # loads numba
 

@@ -7,11 +7,13 @@ import numpy as np
 
 from bncli.api.tables import Data, is_path, load_table
 from bncli.errors import InputError, listing, located, suggestion
+from bncli.learning.options import Options
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.variable import Variable
 from bncli.progress import Progress, note, silent
-from bncli.tables.declarations import declared_variables, read_states
+from bncli.tables.binnings import Binnings
+from bncli.tables.declarations import declared_variables, read_edges, read_states
 from bncli.tables.encoding import encode, encode_together
 from bncli.tables.layout import Layout
 from bncli.tables.lookup import Lookup
@@ -28,25 +30,25 @@ def common_data(
     layout: Layout,
     *,
     ignore: Sequence[str] = (),
-    bins: int | None = None,
     weights: str | None = None,
     states: Any = None,
     graph: Network | None = None,
     progress: Progress = silent,
+    **binning: Any,
 ) -> list[Dataset]:
     """Read a training table and any that are held out, and encode them under common states.
 
-    With a `graph`, only its variables are taken.
+    With a `graph`, only its variables are taken. `binning` is for `binning_options`.
     """
-    declared, ignore = _declared(states), _names(ignore)
+    declared, ignore, binning = _declared(states), _names(ignore), binning_options(**binning)
     known = [*(graph.variables if graph else ()), *declared.values()]
     unread = set(ignore) - {weights}
     tables = [load_table(source, layout, known, unread, progress) for source in sources]
     if graph:
         with located(tables[0].place):
             ignore += _outside(graph, tables[0], {*ignore, weights})
-            declared = _states_of(graph, tables, declared) | declared
-    return encode_together(tables, ignore=ignore, bins=bins, weights=weights, states=declared)
+            declared = _states_of(graph, tables, [*declared, *binning["edges"]]) | declared
+    return encode_together(tables, ignore=ignore, weights=weights, states=declared, **binning)
 
 
 def train_and_test(
@@ -58,14 +60,38 @@ def train_and_test(
         return train, held_out
     from bncli.learning.holdout import held_out_rows, split_copies  # loads inference
 
-    declared, ignore = _declared(columns.pop("states", None)), _names(columns.pop("ignore", ()))
-    table = load_table(source, layout, [*declared.values()], set(ignore) - {columns.get("weights")})
+    table, options = table_to_divide(source, layout, **columns)
     held = held_out_rows(table.rows, seed)
-    data = encode(table, ignore=ignore, states=declared, fit_rows=np.flatnonzero(~held), **columns)
+    data = encode(table, fit_rows=np.flatnonzero(~held), **options)
     with located(table.place):
         parts = split_copies(data, held, seed)
     note(f"held out a random fifth of the rows to test on ({parts[1].total_weight:,.0f})")
     return parts
+
+
+def table_to_divide(
+    source: Data,
+    layout: Layout,
+    *,
+    ignore: Sequence[str] = (),
+    weights: str | None = None,
+    states: Any = None,
+    **binning: Any,
+) -> tuple[Table, dict[str, Any]]:
+    """A table that is read but not yet encoded, and the keywords for `encode`."""
+    declared, ignore, binning = _declared(states), _names(ignore), binning_options(**binning)
+    table = load_table(source, layout, [*declared.values()], set(ignore) - {weights})
+    return table, {"ignore": ignore, "weights": weights, "states": declared, **binning}
+
+
+def binning_options(
+    bins: int | str | None = None, edges: Any = None, options: Options | None = None
+) -> dict[str, Any]:
+    """The keywords of `encode` that place cuts, given the learner's `options`."""
+    target, budget = (options.target, options.max_size) if options else (None, None)
+    edges = read_edges(edges) if is_path(edges) else {} if edges is None else edges
+    Binnings(bins, edges, target, budget)  # refuses them before any table is read
+    return {"bins": bins, "edges": edges, "target": target, "budget": budget}
 
 
 def _declared(states: Any) -> dict[str, Variable]:

@@ -9,6 +9,8 @@ from bncli.cli.console import progress_bar
 from bncli.cli.data_options import data_options
 from bncli.cli.learn_options import column_options, frontier_options
 
+_TEST_LL = "Test LL", "test_ll", 3
+
 
 @click.command("frontier")
 @click.argument("source", metavar="DATA")
@@ -35,15 +37,18 @@ def command(
     \b
     Examples:
       bncli frontier patients.csv -o frontier
+      bncli frontier patients.csv --target diagnosis -o frontier
       bncli frontier train.csv --test test.csv --time-limit 60 -o frontier
     """
     from bncli.api.frontiers import model_file, sweep_table
 
     with progress_bar("Sweeping", "budgets") as progress:
         table, interrupted = sweep_table(source, test, output, layout, columns, settings, progress)
-    click.echo(f"{'Tree size':>11}{'Arcs':>7}{'Test LL':>12}{'µs/case':>11}  Model")
+    heading, key, digits = ("Log-loss", "log_loss", 4) if "log_loss" in table else _TEST_LL
+    click.echo(f"{'Tree size':>11}{'Arcs':>7}{heading:>12}{'µs/case':>11}  Model")
     for row in table.itertuples():
-        figures = f"{row.jt_size:>11,}{row.arcs:>7,}{row.test_ll:>12,.3f}{row.us_per_case:>11,.2f}"
+        fit = f"{getattr(row, key):>12,.{digits}f}"
+        figures = f"{row.jt_size:>11,}{row.arcs:>7,}{fit}{row.us_per_case:>11,.2f}"
         mark = "  <- knee" if row.knee else ""
         click.echo(f"{figures}  {Path(output) / model_file(row.jt_size)}{mark}")
     click.echo(f"Table and plot: {Path(output) / 'frontier.csv'}, {Path(output) / 'frontier.png'}")

@@ -9,7 +9,7 @@ from bncli.cli.bench import is_config, run_configs
 from bncli.cli.console import json_option, print_json, progress_bar
 from bncli.cli.data_options import data_options
 from bncli.cli.learn_options import column_options, learn_options, structure_option
-from bncli.errors import InputError
+from bncli.errors import InputError, shown
 
 if TYPE_CHECKING:
     from bncli.learning.learn import Learned
@@ -41,6 +41,7 @@ def command(
     Examples:
       bncli learn patients.csv -o model.json
       bncli learn sensors.csv --ignore time --bins 5 --max-size 10000 -o model.json
+      bncli learn loans.csv --target default -o model.json
       bncli learn configs/asia.yaml -o results
     """
     if is_config(str(bundled.locate(source, "configs"))):
@@ -75,6 +76,7 @@ def _figures(learned: "Learned") -> dict[str, Any]:
         "cpt_size": network.cpt_size,
         "jt_size_search": learned.jt_size_search,
         "jt_size": network.jt_size,
+        **({"target": network.learned["target"]} if network.target else {}),
     }
 
 
@@ -90,7 +92,17 @@ def _summary(learned: "Learned", output: str) -> str:
         "BIC": f"{learned.bic:,.1f}",
         "Table cells": f"{network.cpt_size:,}",
         "Junction tree": f"{count_text(network.jt_size)} entries",
+        **(_target_lines(network.target, network.learned["target"]) if network.target else {}),
         "Learned in": f"{learned.learn_s:.2f} s",
         "Saved as": output,
     }
     return "\n".join(f"{name:<16}{value}" for name, value in lines.items())
+
+
+def _target_lines(target: str, chosen: dict[str, Any]) -> dict[str, str]:
+    used = f"inputs: {chosen['inputs']:,}, interactions: {len(chosen['interactions']):,}"
+    lines = {"Target": f"{shown(target)} ({used})"}
+    if chosen["log_loss"] is not None:
+        losses = f"{chosen['log_loss']:.4f} on held-out rows"
+        lines["Log-loss"] = f"{losses}; the prior's is {chosen['prior_log_loss']:.4f}"
+    return lines

@@ -9,14 +9,26 @@ from bncli.learning.option_types import Option, arcs
 from bncli.learning.options import OPTIONS
 from bncli.spelling import flag
 
-_FIRST = ("max_size", "search", "score", "lam", "time_limit", "iterations")  # in the help
+_FIRST = ("max_size", "target", "search", "score", "lam", "time_limit", "iterations")  # in the help
+
+
+def _is_whole(text: str | None) -> bool:
+    return text is not None and text.strip().removeprefix("+").isdecimal()
+
 
 # The keywords of `api.learning.training_data`.
 column_options = option_group(
     "columns",
     ignore=click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out."),
     bins=click.option(
-        "--bins", type=int, metavar="K", help="Cut numeric columns into K bins of equal count."
+        "--bins",
+        callback=lambda context, option, text: int(text) if _is_whole(text) else text,
+        metavar="K|auto",
+        help="Cut numeric columns into K bins of equal count, or choose the cuts for each. "
+        "[default: auto with a target]",
+    ),
+    edges=click.option(
+        "--edges", metavar="FILE", help="YAML with lines like `age: [18, 40, 65]` or `income: 8`."
     ),
     weights=click.option("--weights", metavar="COL", help="The column of row weights."),
     states=click.option("--states", metavar="FILE", help="YAML with lines like `rain: [no, yes]`."),

@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bncli.evaluation.evaluator import Evaluator
 from bncli.inference.propagator import Propagator, batches
 from bncli.learning.budgets import BudgetSweep
 from bncli.learning.holdout import held_out_ll
 from bncli.learning.options import DEFAULT_LARGEST_BUDGET, Options
+from bncli.learning.target.sweep import TargetSweep
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.sampling import WITHHELD_SHARE, hide
 from bncli.native.clock import timed, work_clock
 from bncli.native.intrinsics import LANES
-from bncli.progress import Progress, note, silent
+from bncli.progress import Progress, muted, note, silent
 from bncli.spelling import spelled
 
 _GROWTH = 1.5  # from one budget to the next
@@ -32,6 +34,12 @@ class Point(NamedTuple):
     network: Network
     size: int
     test_ll: float
+    log_loss: float | None = None  # of the target, if there is one
+
+    @property
+    def fit(self) -> float:
+        """What the frontier raises."""
+        return self.test_ll if self.log_loss is None else -self.log_loss
 
 
 class Frontier(NamedTuple):
@@ -66,7 +74,8 @@ def _sweep(
     """Add a point for each budget, until more size buys nothing. Returns whether interrupted."""
     deadline = work_clock() + (options.time_limit or math.inf)
     status = ""
-    sweep = BudgetSweep(train, options, lambda *_: progress(len(points), None, status))
+    kind = BudgetSweep if options.target is None else TargetSweep
+    sweep = kind(train, options, lambda *_: progress(len(points), None, status))
     # No tree is larger than one clique of all variables, beside those that are constant.
     complete = math.prod(train.cards) + train.cards.count(1)
     ladder = budgets(sweep.smallest, min(options.max_size or DEFAULT_LARGEST_BUDGET, complete))
@@ -75,12 +84,12 @@ def _sweep(
         math.prod(sorted(train.cards)[-3:]), options.max_family_size
     )
     for done, budget in enumerate(ladder):
-        status = f"budget {budget:,}" + (f", test LL {points[-1].test_ll:,.3f}" if done else "")
+        status = f"budget {budget:,}" + (_standing(points[-1]) if done else "")
         progress(done, None, status)
         shares = min(len(ladder) - done, max(_USUAL_BUDGETS - done, _LAST_SHARES))
         learned = sweep.learn(budget, (deadline - work_clock()) / shares)
         network = learned.network
-        points.append(Point(budget, network, network.jt_size, held_out_ll(network, test)))
+        points.append(_point(budget, network, test))
         if learned.interrupted or (budget >= first_triple and has_levelled_off(points)):
             return learned.interrupted
         if work_clock() >= deadline and budget < ladder[-1]:
@@ -90,6 +99,22 @@ def _sweep(
         larger = f"a larger {spelled('max_size')}"
         note(f"stopped at the largest budget, {budget:,}; {larger} may fit better")
     return False
+
+
+def _point(budget: int, network: Network, test: Dataset) -> Point:
+    point = Point(budget, network, network.jt_size, held_out_ll(network, test))
+    if network.target is None:
+        return point
+    evaluator = Evaluator(network, network.names.index(network.target))
+    with muted():
+        evaluator.add(test)
+        return point._replace(log_loss=evaluator.result()["log_loss"])
+
+
+def _standing(point: Point) -> str:
+    if point.log_loss is None:
+        return f", test LL {point.test_ll:,.3f}"
+    return f", log-loss {point.log_loss:.4f}"
 
 
 def budgets(smallest: int, largest: int) -> list[int]:
@@ -102,17 +127,17 @@ def budgets(smallest: int, largest: int) -> list[int]:
 
 def has_levelled_off(points: Sequence[Point]) -> bool:
     """Whether the best fit was as good as reached at a far smaller budget than the last."""
-    best = max(point.test_ll for point in points)
-    enough = best - _NOTHING * (best - points[0].test_ll)
-    reached = next(point.budget for point in points if point.test_ll >= enough)
+    best = max(point.fit for point in points)
+    enough = best - _NOTHING * (best - points[0].fit)
+    reached = next(point.budget for point in points if point.fit >= enough)
     return points[-1].budget >= _PATIENCE * reached
 
 
 def undominated(points: Sequence[Point]) -> list[Point]:
     """By rising size, the points that fit better than every smaller one."""
     kept: list[Point] = []
-    for point in sorted(points, key=lambda point: (point.size, -point.test_ll)):
-        if not kept or point.test_ll > kept[-1].test_ll + 1e-9:
+    for point in sorted(points, key=lambda point: (point.size, -point.fit)):
+        if not kept or point.fit > kept[-1].fit + 1e-9:
             kept.append(point)
     return kept
 
@@ -122,7 +147,7 @@ def knee_of(points: Sequence[Point]) -> int:
 
     A curve that never rises above that line has not begun to flatten, and its knee is its end.
     """
-    x, y = np.log([float(point.size) for point in points]), [point.test_ll for point in points]
+    x, y = np.log([float(point.size) for point in points]), [point.fit for point in points]
     height = y - np.interp(x, x[[0, -1]], [y[0], y[-1]])
     return int(height.argmax()) if height.max() > 1e-9 else len(points) - 1
 

@@ -38,6 +38,10 @@ def learn(
     started = time.perf_counter()
     if not data.total_weight > 0:
         raise InputError("there are no rows to learn from")
+    if options.target is not None:
+        from bncli.learning.target.learn import learn_target
+
+        return learn_target(data, options, progress)
     problem = build_problem(data, options, progress)
     if not data.complete:
         structure, (counts, ll) = _learn_incomplete(data, problem, given)

@@ -29,6 +29,7 @@ class Option:
     searches: tuple[str, ...] | None = None  # those that honour it; None for all
     scores: tuple[str, ...] | None = None  # likewise
     fitting: bool = False  # it also applies to a given structure, where no search runs
+    with_target: bool = False  # the learner for a target honours it
     frontier: bool | str = False  # whether `frontier` takes it, or its own help there
 
     @property

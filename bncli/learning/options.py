@@ -20,6 +20,7 @@ from bncli.spelling import KEY_OF_KEYWORD, spelled
 SCORES = ("jtc", "bic", "ll", "aic", "bdeu")
 DEFAULT_LAMBDA = 0.5
 DEFAULT_LARGEST_BUDGET = 10_000_000  # of a frontier
+DEFAULT_TARGET_BUDGET = 10_000
 
 
 class Search(NamedTuple):
@@ -39,6 +40,7 @@ SEARCHES = {
     "naive-bayes": Search("trees:search_naive_bayes"),
 }
 NO_SEARCH = ""  # the structure is given
+TARGET_SEARCH = "target"  # the learner for a target has a search of its own
 
 _SCORED = tuple(key for key, search in SEARCHES.items() if search.scores)
 _OVER_DAGS = ("greedy", "anneal", "order")
@@ -68,11 +70,11 @@ class Options:
     )
     max_parents: int | None = option(
         None, whole(0), "K", "The most parents of one variable.",
-        searches=_SCORED, frontier=True,
+        searches=_SCORED, with_target=True, frontier=True,
     )
     max_family_size: int = option(
         100_000, whole(1), "N", "The most cells in one variable's table.",
-        searches=_SCORED, frontier=True,
+        searches=_SCORED, with_target=True, frontier=True,
     )
     pseudo_count: float = option(
         1.0, real("[0, 1e12]"), "X", "Added to every count.",
@@ -80,29 +82,29 @@ class Options:
     )
     seed: int = option(
         0, whole(0, math.inf), "S", "Fixes random choices.",
-        fitting=True, frontier=True,
+        fitting=True, with_target=True, frontier=True,
     )
     require: tuple[tuple[str, str], ...] = option(
         (), arcs, "A B", "Keep the arc A -> B.",
-        searches=_OVER_DAGS, frontier=True,
+        searches=_OVER_DAGS, with_target=True, frontier=True,
     )
     forbid: tuple[tuple[str, str], ...] = option(
         (), arcs, "A B", "Never add the arc A -> B.",
-        searches=_OVER_DAGS, frontier=True,
+        searches=_OVER_DAGS, with_target=True, frontier=True,
     )
     tiers: tuple[tuple[str, ...], ...] = option(
         (), name_lists, "FILE",
         "YAML with lines like `- [age, sex]`. No arc points to an earlier tier.",
-        searches=_OVER_DAGS, frontier=True,
+        searches=_OVER_DAGS, with_target=True, frontier=True,
     )
     max_size: int | None = option(
         None, whole(1), "N", "The most entries in the junction tree.",
-        searches=("greedy", "anneal", "ges"),
+        searches=("greedy", "anneal", "ges"), with_target=True,
         frontier=f"The largest budget. [default: {DEFAULT_LARGEST_BUDGET}]",
     )
     time_limit: float | None = option(
         None, real("(0, inf)"), "SECONDS", "Stop then, with the best so far.",
-        searches=("greedy", "anneal"), frontier="The time for the whole sweep.",
+        searches=("greedy", "anneal"), with_target=True, frontier="The time for the whole sweep.",
     )
     iterations: int | None = option(
         None, whole(1), "N", "The number of moves that anneal tries.",
@@ -119,6 +121,11 @@ class Options:
     class_variable: str | None = option(
         None, name, "COL", "What tan and naive-bayes predict.",
         searches=_CLASSIFIERS,
+    )
+    target: str | None = option(
+        None, name, "COL",
+        f"Spend the budget, by default {DEFAULT_TARGET_BUDGET} entries, on predicting this column.",
+        with_target=True, frontier="Judge networks by how well they predict this column.",
     )
     # fmt: on
 
@@ -153,6 +160,9 @@ def parse_options(settings: Mapping[str, Any], structure_given: bool = False) ->
     if structure_given:
         _check_fitting(given)
         return Options(**given, search=NO_SEARCH)
+    if "target" in given:
+        _check_with_target(given)
+        return Options(**{"max_size": DEFAULT_TARGET_BUDGET} | given, search=TARGET_SEARCH)
     options = Options(**given)
     search = options.search if "search" in given or options.max_size is None else "anneal"
     if search not in SEARCHES:
@@ -205,6 +215,15 @@ def _check_fitting(given: Mapping[str, Any]) -> None:
         if not OPTIONS[field].fitting:
             raise InputError(
                 f"{spelled('structure')} skips the search, "
+                f"so it cannot honour {_named(field, value)}"
+            )
+
+
+def _check_with_target(given: Mapping[str, Any]) -> None:
+    for field, value in given.items():
+        if not OPTIONS[field].with_target:
+            raise InputError(
+                f"{spelled('target')} chooses its own search and tables, "
                 f"so it cannot honour {_named(field, value)}"
             )
 

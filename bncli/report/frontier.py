@@ -10,6 +10,7 @@ from bncli.report.plotting import BLUE, ORANGE, Panel, Picture, draw_panels, lab
 
 _SIZE = Measure("jt_size", "Fit by size", "Junction tree size (entries)", log=True)
 _TIME = Measure("us_per_case", "Fit by query time", "All marginals (µs per case)", log=True)
+_LOG_LOSS = Measure("log_loss", "Log-loss", "Test log-loss of the target (nats)")
 
 
 def draw_frontier(table: pd.DataFrame) -> Picture:
@@ -18,13 +19,14 @@ def draw_frontier(table: pd.DataFrame) -> Picture:
 
 
 def _draw(table: pd.DataFrame, x: Measure, axes: Axes) -> None:
+    y = _LOG_LOSS if _LOG_LOSS.key in table else TEST_LL
     # Times are measured, so they need not rise with size; a line would zigzag.
     style = "o-" if x == _SIZE else "o"
-    axes.plot(table[x.key], table["test_ll"], style, color=BLUE, label="Best of its size")
+    axes.plot(table[x.key], table[y.key], style, color=BLUE, label="Best of its size")
     knee = table[table["knee"]].iloc[0]
     ring = {"markersize": 12, "markerfacecolor": "none", "markeredgewidth": 1.8}
     label = f"Knee: {knee['jt_size']:,} entries"
-    axes.plot(knee[x.key], knee["test_ll"], "o", color=ORANGE, label=label)[0].set(**ring)
+    axes.plot(knee[x.key], knee[y.key], "o", color=ORANGE, label=label)[0].set(**ring)
     axes.margins(0.08)
     label_axis(axes.xaxis, x)
-    label_axis(axes.yaxis, TEST_LL)
+    label_axis(axes.yaxis, y)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -16,19 +16,23 @@ class Binning(NamedTuple):
     """Which columns are cut, and where.
 
     A numeric column is cut if it has many different numbers, or more than `bins` and a fraction.
+    The `scope` "numbers" asks for no fraction, and "always" for nothing at all.
     `edges(name, numbers, weights)` gives its rising cut points. `numbers` has a float for each row
     of the table, NaN where there is none. `weights` is None, or 0 in the rows that have no say.
     """
 
     bins: int
     edges: Callable[[str, np.ndarray, np.ndarray | None], tuple[float, ...]]
+    scope: Literal["fractions", "numbers", "always"] = "fractions"
 
 
 def by_quantiles(bins: int) -> Binning:
     """Bins that hold about equally many rows."""
     if not (isinstance(bins, int | np.integer) and 2 <= bins <= MAX_STATES):
         name = spelled("bins").removesuffix("=")
-        raise InputError(f"{name} must be a whole number from 2 to {MAX_STATES:,}, not {bins!r}")
+        raise InputError(
+            f"{name} must be a whole number from 2 to {MAX_STATES:,}, or 'auto', not {bins!r}"
+        )
     return Binning(bins, lambda name, numbers, weights: quantile_edges(numbers, weights, bins))
 
 

@@ -39,6 +39,15 @@ def read_states(path: PathLike) -> dict[str, Variable]:
         }
 
 
+def read_edges(path: PathLike) -> dict[str, Any]:
+    """A line for each column: its cuts, as in `age: [18, 40, 65]`, or its number of bins."""
+    from bncli.yaml_text import read_yaml  # loads PyYAML
+
+    if not isinstance(content := read_yaml(path), dict):
+        raise InputError(f"{path}: this must have lines like `age: [18, 40, 65]` or `income: 8`")
+    return {tidy(name): cuts for name, cuts in content.items()}
+
+
 def read_tiers(path: PathLike) -> tuple[tuple[str, ...], ...]:
     """A line for each tier, earliest first, such as `- [age, sex]`."""
     from bncli.yaml_text import read_yaml  # loads PyYAML

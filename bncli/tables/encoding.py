@@ -12,7 +12,8 @@ from bncli.model.dataset import CODE, MISSING, Dataset
 from bncli.model.variable import Variable
 from bncli.progress import note
 from bncli.spelling import spelled
-from bncli.tables.bins import Binning, by_quantiles
+from bncli.tables.binnings import Binnings
+from bncli.tables.bins import Binning
 from bncli.tables.column import Column
 from bncli.tables.declarations import declared_variables
 from bncli.tables.labels import label_of
@@ -30,29 +31,38 @@ def encode(
     data: "Table | pd.DataFrame",
     *,
     ignore: Iterable[str] = (),
-    bins: int | Binning | None = None,
+    bins: int | str | Binning | None = None,
+    edges: Mapping[str, Any] | None = None,
     weights: str | None = None,
     states: Mapping[str, Sequence[str] | Variable] | None = None,
     fit_rows: np.ndarray | slice | None = None,
+    target: str | None = None,
+    budget: int | None = None,
 ) -> Dataset:
     """Make a variable of each column. States come from all rows, bin edges from `fit_rows`.
 
-    `weights` names the column of row weights, and `states` fixes the states of some columns.
+    `weights` names the column of row weights, `states` fixes the states of some columns, and
+    `edges` their cuts. Automatic bins, which a `target` implies, serve it and suit the `budget`.
     """
     declared, ignore = declared_variables(states or {}), list(map(str, ignore))
     unwanted = set(ignore) - {weights}
+    binnings = Binnings(bins, edges, target, budget)
+    if both := [name for name in binnings.by_hand if name in declared]:
+        raise InputError(f"{spelled('edges')} cannot cut {listing(both)}, whose states are given")
     table = as_table(data, lambda name: name not in unwanted, text_for(declared.values()))
-    binning = bins if isinstance(bins, Binning | None) else by_quantiles(bins)
     with located(table.place):
-        columns = _chosen_columns(table, ignore, weights, declared)
+        named = {"states": declared, "edges": binnings.by_hand, "target": [target] * bool(target)}
+        columns = _chosen_columns(table, ignore, weights, named)
         row_weights = None if weights is None else _read_weights(table.columns[weights])
         edge_weights = _only(fit_rows, row_weights, table.rows)
-        declared = {**table.declared, **declared}
-        codes = np.empty((len(columns), table.rows), CODE)
-        variables: list[Variable] = []
+        declared = {k: v for k, v in table.declared.items() if k not in binnings.by_hand} | declared
+        codes, classes = np.empty((len(columns), table.rows), CODE), None
+        found: dict[int, Variable] = {}
         empty, problems = [], []
-        for column in columns:
+        # The target comes first, since its classes guide the cuts of the others.
+        for place, column in sorted(enumerate(columns), key=lambda each: each[1].name != target):
             if (variable := declared.get(column.name)) is None:
+                binning = binnings.of(column, classes, len(columns))
                 column = column.relabel([label or None for label in column.labels()])
                 if not (column.values or column.unreadable or column.numbers is not None):
                     empty.append(column.name)
@@ -62,14 +72,16 @@ def encode(
                 except Unsuitable as problem:
                     problems.append(problem)
                     continue
-            codes[len(variables)] = Lookup(variable).known_codes(column)
-            variables.append(variable)
+            codes[place], found[place] = Lookup(variable).known_codes(column), variable
+            classes = codes[place] if column.name == target else classes
+        _check_target(target, columns, empty, problems)
+        variables = [found[place] for place in sorted(found)]
         if problems:
             raise refusal(problems, ignore)
         if not variables:
             raise InputError("there is no column with values to learn from")
     _note_decisions(variables, empty, declared)
-    return Dataset(tuple(variables), codes[: len(variables)], row_weights)
+    return Dataset(tuple(variables), codes[sorted(found)] if empty else codes, row_weights)
 
 
 def encode_together(tables: Sequence[Table], **options: Any) -> list[Dataset]:
@@ -90,9 +102,9 @@ def encode_together(tables: Sequence[Table], **options: Any) -> list[Dataset]:
 
 
 def _chosen_columns(
-    table: Table, ignore: list[str], weights: str | None, states: Iterable[str]
+    table: Table, ignore: list[str], weights: str | None, others: Mapping[str, Any]
 ) -> list[Column]:
-    named = {"ignore": ignore, "weights": [] if weights is None else [weights], "states": states}
+    named = {"ignore": ignore, "weights": [] if weights is None else [weights], **others}
     present = set(table.names)
     for option, given in named.items():
         for name in given:
@@ -108,6 +120,17 @@ def _chosen_columns(
     if not table.rows:
         raise InputError("there are no rows to learn from")
     return columns
+
+
+def _check_target(
+    target: str | None, columns: list[Column], empty: list[str], problems: list[Unsuitable]
+) -> None:
+    if target is not None and all(column.name != target for column in columns):
+        raise InputError(f"the target {target!r} cannot also be left out, or be the weights")
+    if target in empty:
+        raise InputError(f"the target {target!r} has no values")
+    if problems and problems[0].name == target:
+        raise InputError(f"the target {target!r} {problems[0].reason}, so it has no classes")
 
 
 def row_weights_of(column: Column, rows_before: int = 0) -> np.ndarray:

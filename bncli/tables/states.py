@@ -75,12 +75,13 @@ def choose_states(column: Column, binning: Binning | None, weights: np.ndarray |
     """The variable for a column of distinct labels. `weights` count the rows towards bin edges."""
     if column.unreadable:
         raise Unsuitable(column.name, f"holds {column.unreadable}, not labels", declarable=False)
+    if binning and binning.scope == "always":
+        return _binned_by_hand(column.as_numbers(), binning, weights)
     few = min(MANY_VALUES, binning.bins) if binning else MANY_VALUES
     if column.numbers is None and len(column.values) <= few:
         return _as_labelled(column)
     census = _Census(column)
-    fractions = binning and not census.whole and len(census.numbers) > binning.bins
-    if binning and census.numeric and (census.many or fractions):
+    if binning and census.numeric and (census.many or _few_are_cut(census, binning)):
         if census.is_id:
             hint = spelled("ignore", [column.name])
             note(f"{column.name!r} looks like an ID; {hint} leaves it out")
@@ -93,6 +94,21 @@ def choose_states(column: Column, binning: Binning | None, weights: np.ndarray |
             f"{census.labels[-1]!r} are not plain numbers and cannot be binned"
         )
     return _as_labelled(column.as_labels())
+
+
+def _few_are_cut(census: _Census, binning: Binning) -> bool:
+    if len(census.numbers) <= binning.bins:
+        return False
+    if binning.scope == "fractions":
+        return not census.whole
+    return not any(map(_is_code, census.labels))
+
+
+def _is_code(label: str) -> bool:
+    """Whether a label only looks like a number, as `007` and `3+` do."""
+    if math.isnan(number_of(label)):
+        return _STARTS_AS_NUMBER.match(label) is not None
+    return re.match(r"0\d", label) is not None
 
 
 def _problem(column: Column, census: _Census) -> Unsuitable | None:
@@ -134,6 +150,12 @@ def _binned(column: Column, binning: Binning, weights: np.ndarray | None) -> Var
         raise InputError(f"row {row}, column {column.name!r}: {not_a_number(word)}")
     edges = binning.edges(column.name, column.numbers, weights)
     return Variable(column.name, (*bin_labels(edges), *column.values), edges)
+
+
+def _binned_by_hand(column: Column, binning: Binning, weights: np.ndarray | None) -> Variable:
+    if not len(column.distinct_numbers()):
+        raise InputError(f"{spelled('edges')}: column {column.name!r} holds no numbers to cut")
+    return _binned(column, binning, weights)
 
 
 def not_a_number(label: str) -> str:

@@ -1,0 +1,1 @@
+"""Learning a joint network whose budget is spent on predicting one variable."""

@@ -1,0 +1,154 @@
+"""One fit to one set of rows: a graph, and three accounts of the target's logits on it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from bncli.graph.dag import weight
+from bncli.inference.expectation import Expectation
+from bncli.learning.constraints import Constraints
+from bncli.learning.target.candidates import (
+    Candidate,
+    by_relevance,
+    dependences,
+    pairs_among,
+    promising,
+)
+from bncli.learning.target.generative import generative_tables
+from bncli.learning.target.graph import PerfectGraph, ordering
+from bncli.learning.target.joint import Factors
+from bncli.learning.target.logistic import Logistic, all_logits
+from bncli.learning.target.terms import Term
+from bncli.model.dataset import MISSING, Dataset
+
+_MOST_DRAWS, _MOST_DRAWN_ROWS = 8, 40_000  # completions of one row with blanks, and of them all
+_ROWS_PER_CELL = 1.0
+
+
+class Predictor:
+    """Usable at any moment: if `fit` is stopped, it holds what was found until then."""
+
+    def __init__(self, data: Dataset, target: int, constraints: Constraints, seed: int) -> None:
+        self._data, self._target, self._constraints, self._seed = data, target, constraints, seed
+        self._labelled = data.take_rows(data.codes[target] != MISSING)
+        self.logistic = Logistic(self._labelled, target)
+        self.graph = self._new_graph({})
+        self._generative: list[np.ndarray] = []
+        self._dependences: dict[Term, float] = {}
+        self.has_all_inputs = False
+
+    def fit(self, checkpoint: Callable[[], None]) -> None:
+        """Spend the budget on inputs, then on their interactions, then on their dependence."""
+        inputs = self._choose_inputs(checkpoint)
+        self.logistic.fit(checkpoint)
+        cards = self._data.cards
+        most_cells = (self._constraints.max_size or 0) // cards[self._target]
+        pairs = pairs_among(inputs, cards, most_cells)
+        self._dependences = dependences(self._labelled, self._target, pairs, checkpoint)
+        self._choose_pairs(inputs, promising(self.logistic, pairs, checkpoint))
+        self._generative = generative_tables(self._data, self.graph, checkpoint)
+        if not self._labelled.complete:
+            self.logistic.data = self.completed(self._labelled)[0]
+        self.logistic.fit(checkpoint)
+
+    def forget_target(self) -> None:
+        """Keep only the dependence among the inputs, which the target is then independent of."""
+        self.logistic.effects.clear()
+        self.graph, self._generative = self._new_graph(self._dependences), []
+        self._join_dependent()
+
+    def generative(self) -> list[np.ndarray]:
+        """The tables that fit the rows as a whole."""
+        if not self._generative:
+            self._generative = generative_tables(self._data, self.graph, lambda: None)
+        return self._generative
+
+    def components(self) -> list[Factors]:
+        """What main effects, interactions and the generative tables each add to the log prior."""
+        target, logistic = self._target, self.logistic
+        effects = [((*term, target), all_logits(t)) for term, t in logistic.tables().items()]
+        families = [self.graph.family(v) for v in range(len(self._data.cards))]
+        tables = zip(families, self.generative(), strict=True)
+        return [
+            [((target,), all_logits(logistic.intercept) - logistic.log_prior)]
+            + [(scope, table) for scope, table in effects if len(scope) == 2],
+            [(scope, table) for scope, table in effects if len(scope) == 3],
+            [((target,), -logistic.log_prior)]
+            + [(family, np.log(table)) for family, table in tables if target in family],
+        ]
+
+    def completed(self, data: Dataset) -> tuple[Dataset, np.ndarray]:
+        """Rows with their blanks drawn from the generative tables, and the row that each was.
+
+        A row with blanks is drawn several times, and shares its weight among the draws.
+        """
+        partial = (np.delete(data.codes, self._target, 0) == MISSING).any(0)
+        draws = min(max(_MOST_DRAWN_ROWS // max(partial.sum(), 1), 1), _MOST_DRAWS)
+        times = np.where(partial, draws, 1)
+        codes = data.codes.repeat(times, 1)
+        if partial.any():
+            rows = Expectation(data.take_rows(partial), self.graph.dag(), self.graph.tree())
+            drawn = rows.draw(self.generative(), times[partial], self._seed)
+            codes[:, partial.repeat(times)] = drawn
+        weights = (data.row_weights() / times).repeat(times)
+        return replace(data, codes=codes, weights=weights), np.arange(data.rows).repeat(times)
+
+    def _new_graph(self, strengths: dict[Term, float]) -> PerfectGraph:
+        order = ordering(self._constraints, self._target, strengths)
+        return PerfectGraph(self._constraints, order, self._target)
+
+    def _choose_inputs(self, checkpoint: Callable[[], None]) -> list[int]:
+        """All of them if they fit. Otherwise a few at a time, for what the others left unsaid."""
+        allowed, trial = self._constraints.allowed, self._new_graph({})
+        joinable = allowed[self._target] | allowed[:, self._target]
+        inputs = [v for v in by_relevance(self._labelled, self._target) if joinable[v]]
+        if all(trial.join(self._target, v) for v in inputs):
+            self.graph, self.has_all_inputs = trial, True
+            for v in inputs:
+                self.logistic.add((v,))
+            return inputs
+        chosen: list[int] = []
+        left: list[Term] = [(v,) for v in inputs]
+        while found := self._by_value(promising(self.logistic, left, checkpoint)):
+            enough = len(chosen) + 1 + len(chosen) // 4
+            for term, _, variance in found:
+                left.remove(term)
+                if self.graph.join(self._target, *term):
+                    self.logistic.add(term, variance)
+                    chosen += term
+                if len(chosen) == enough:
+                    break
+            self.logistic.fit(checkpoint, rounds=1)
+        return chosen
+
+    def _choose_pairs(self, inputs: list[int], interactions: list[Candidate]) -> None:
+        """The graph is built anew, in an order that suits the pairs."""
+        interactions = self._by_value(interactions)
+        above = max(self._dependences.values(), default=0.0)
+        graph = self._new_graph(
+            self._dependences | {found.term: above + found.evidence for found in interactions}
+        )
+        if not all(graph.join(self._target, v) for v in inputs):
+            graph = self.graph  # under constraints, the new order may cost more
+        kept = [found for found in interactions if graph.join(*found.term)]
+        self.graph = graph
+        for found in kept:
+            self.logistic.add(found.term, found.variance)
+        self._join_dependent()
+
+    def _join_dependent(self) -> None:
+        """First a tree, and then whatever pairs there are rows enough to fit."""
+        cards, gains = self._data.cards, self._dependences
+        pairs = sorted(gains, key=lambda pair: -gains[pair] / math.sqrt(weight(pair, cards)))
+        for pair in pairs:
+            if self.graph.parents[self.graph.last(pair)] <= {self._target}:
+                self.graph.join(*pair)
+        for pair in pairs:
+            self.graph.join(*pair, most_cells=self._data.total_weight / _ROWS_PER_CELL)
+
+    def _by_value(self, found: list[Candidate]) -> list[Candidate]:
+        """Those first that bring the most evidence for their size."""
+        cards = self._data.cards
+        return sorted(found, key=lambda c: -c.evidence / math.sqrt(weight(c.term, cards)))
