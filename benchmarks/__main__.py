@@ -7,7 +7,17 @@ from importlib import import_module
 from benchmarks.environments import describe_machine
 from benchmarks.rows import table_of
 
-SECTIONS = ["learning", "inference", "trees", "process", "growth", "budgets", "learners", "grid"]
+SECTIONS = [
+    "learning",
+    "inference",
+    "trees",
+    "process",
+    "growth",
+    "budgets",
+    "learners",
+    "grid",
+    "export",
+]
 
 
 def main() -> None:

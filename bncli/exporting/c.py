@@ -31,6 +31,7 @@ def c_files(schedule: Schedule, path: Path) -> dict[Path, str]:
     _note_merged_edges(schedule)
     variables = _named(schedule.network.variables)
     targets = [variables[v] for v in schedule.targets]
+    observable = [each for each in variables if each.variable.name not in schedule.network.hidden]
     values = {
         "schedule": schedule,
         "memory": memory,
@@ -41,7 +42,7 @@ def c_files(schedule: Schedule, path: Path) -> dict[Path, str]:
         "variables": variables,
         "outputs": list(zip(targets, schedule.output_starts, strict=False)),
         "asked": targets[0],
-        "given": next((each for each in variables[::-1] if each is not targets[0]), None),
+        "given": next((each for each in observable[::-1] if each is not targets[0]), None),
         "constants": {array.name: _initializer(array, precision) for array in memory.constants},
         "tiny": _literal(precision.tiny, precision),
         "untiny": _literal(1 / precision.tiny, precision),
