@@ -99,6 +99,18 @@ def _cutting_off_leaf(graphs: Graphs, tree: AtomTree, y: int, x: int, rest: np.n
     return change + left
 
 
+@subkernel
+def sum_sizes_around(tree: AtomTree, around: Float1) -> None:
+    """The size of the atoms that hold each vertex: no others change when an arc from it goes."""
+    for v in range(len(around)):
+        around[v] = 0.0
+    for atom in range(len(tree.sets)):
+        v = next_member(tree.sets[atom], -1, tree.sets.shape[1])
+        while v >= 0:
+            around[v] += tree.size[atom]
+            v = next_member(tree.sets[atom], v, tree.sets.shape[1])
+
+
 @kernel
 def size_change_bound(
     graphs: Graphs,

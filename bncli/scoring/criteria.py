@@ -56,7 +56,8 @@ def tabulated(rule: Criterion) -> Criterion:
 
 @inline
 def _entropy(n: float, total: float) -> float:
-    return -n * math.log(n / total)
+    share = n / total  # EM's counts can be so small that this is 0
+    return -n * math.log(share) if share > 0 else 0.0
 
 
 @kernel

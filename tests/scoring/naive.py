@@ -24,6 +24,16 @@ def dependent_data(rng, cards, rows, weights=None):
     return dataset(codes, cards, weights)
 
 
+def local_data(rng, cards, rows, reach=10):
+    """Each column mostly copies one of two among the `reach` columns before it."""
+    codes = np.array([rng.integers(r, size=rows) for r in cards])
+    for v in range(1, len(cards)):
+        sources = rng.choice(rng.integers(max(0, v - reach), v, 2), rows)
+        copied = rng.random(rows) < 0.7
+        codes[v, copied] = codes[sources, np.arange(rows)][copied] % cards[v]
+    return dataset(codes, cards)
+
+
 def counts(data, variables):
     found = defaultdict(float)
     for row, weight in zip(data.codes.T.tolist(), data.row_weights(), strict=True):

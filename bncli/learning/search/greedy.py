@@ -7,15 +7,18 @@ import numpy as np
 
 from bncli.graph.atoms import Workspace
 from bncli.graph.dag import Dag, arcs_of, from_arcs
+from bncli.graph.growth import Growth, bound_growth, new_growth
 from bncli.graph.incremental import Compiler, Edit
 from bncli.graph.marking import ADD, REVERSE, AtomTree, Graphs, Marks
-from bncli.graph.size_change import SizeCache, recompile, size_change_bound
+from bncli.graph.size_change import SizeCache, recompile, size_change_bound, sum_sizes_around
 from bncli.learning.problem import TOLERANCE, Problem, Structure
 from bncli.learning.search.moves import Moves
 from bncli.native.arrays import Bool1, Float1, Int1, Int2
 from bncli.native.kernels import inline, kernel
 
 _COMPILES_PER_SLICE = 128  # between chances for Ctrl-C and the time limit
+# With fewer edits than these, in all and of one child, a walk over the tree saves no time.
+_MANY_EDITS, _MANY_OF_ONE_CHILD = 1000, 6
 
 
 def search_greedy(problem: Problem, anytime: bool = False) -> Structure:
@@ -76,6 +79,7 @@ class _SizeCharge:
         self._problem, self._moves = problem, moves
         self.compiler = Compiler(moves.parents(), problem.data.cards, problem.options.incremental)
         self._last_gain = moves.peak()
+        self._around = np.empty(len(problem.data.cards))
 
     def contenders(self) -> tuple[np.ndarray, np.ndarray]:
         """Edits with their true gains, among them all that tie with the best.
@@ -101,8 +105,11 @@ class _SizeCharge:
         budget = problem.constraints.max_size
         price = problem.scorer.rule.size_cost, (budget or math.inf) - compiler.size
         state = compiler.graphs, compiler.tree, compiler.marks, compiler.sizes, compiler.region
+        if len(edits) >= _MANY_EDITS:
+            growth = new_growth(compiler.tree, compiler.graphs.cards)
+            _drop_distant(compiler.tree, growth, price, edits, values, best)
         fits, exact = values.copy(), np.zeros(len(values), bool)
-        best = _bound_gains(*state, price, edits, values, exact, best)
+        best = _bound_gains(*state, self._around, price, edits, values, exact, best)
         pending = np.flatnonzero(~exact & (values >= best - TOLERANCE))
         pending = pending[np.argsort(-values[pending], kind="stable")]
         for start in range(0, len(pending), _COMPILES_PER_SLICE):
@@ -125,21 +132,49 @@ def _gain(fit: float, change: float, kind: int, price: tuple[float, float]) -> f
 
 
 @kernel
+def _drop_distant(
+    tree: AtomTree,
+    growth: Growth,
+    price: tuple[float, float],
+    edits: Int2,
+    fits: Float1,
+    best: float,
+) -> None:
+    """Rule out the additions that span too much of the tree to pay. Edits come child by child."""
+    start, (cost, slack) = 0, price
+    while start < len(edits):
+        stop, peak = start, 0.0
+        while stop < len(edits) and edits[stop, 0] == edits[start, 0]:
+            peak, stop = max(peak, fits[stop]), stop + 1
+        if stop - start >= _MANY_OF_ONE_CHILD:
+            unaffordable = min(peak / cost if cost > 0 else np.inf, slack) + 1
+            bound_growth(tree, growth, edits[start, 0], unaffordable)
+            for i in range(start, stop):
+                most = _gain(fits[i], growth.least[edits[i, 1]], ADD, price)
+                if most < best - TOLERANCE and edits[i, 2] == ADD:
+                    fits[i] = -np.inf
+        start = stop
+
+
+@kernel
 def _bound_gains(
     graphs: Graphs,
     tree: AtomTree,
     marks: Marks,
     sizes: SizeCache,
     region: Int1,
+    around: Float1,
     price: tuple[float, float],
     edits: Int2,
     values: Float1,
     exact: Bool1,
     best: float,
 ) -> float:
+    sum_sizes_around(tree, around)
     for i in range(len(edits)):
         child, parent, kind = edits[i, 0], edits[i, 1], edits[i, 2]
-        if values[i] >= best - TOLERANCE or (kind != ADD and price[0] > 0):
+        most_saved = 0.0 if kind == ADD else price[0] * around[parent]
+        if values[i] + most_saved >= best - TOLERANCE:
             change, known = size_change_bound(
                 graphs, tree, marks, sizes, region, child, parent, kind
             )

@@ -65,6 +65,22 @@ def test_full_recompilation_learns_the_same_network(lam):
     assert (quick.network.parents, quick.steps) == (full.network.parents, full.steps)
 
 
+@pytest.mark.parametrize("states", [(2, 2), (2, 4), (3, 3)], ids=str)
+@pytest.mark.parametrize(
+    "settings", [{"lam": 0.5}, {"lam": 0.8}, {"score": "aic", "search": "greedy", "max_size": 600}]
+)
+def test_ruling_out_distant_additions_changes_no_step(monkeypatch, settings, states):
+    rng = np.random.default_rng(0)
+    cards = rng.integers(states[0], states[1] + 1, 50).tolist()
+    data = naive.local_data(rng, cards, 500, reach=4)
+    results = []
+    for many in (1, math.inf):
+        monkeypatch.setattr("bncli.learning.search.greedy._MANY_EDITS", many)
+        learned = learn(data, parse_options(settings))
+        results.append((learned.network.parents, learned.steps))
+    assert results[0] == results[1]
+
+
 def test_the_bound_on_fit_is_weighted_by_lambda():
     data = naive.dataset([[0] * 8 + [1] * 8] * 2, [2, 2])
     assert learn(data, parse_options({"lam": 0.2})).network.parents == ((1,), ())

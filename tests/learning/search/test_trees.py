@@ -70,3 +70,11 @@ def test_what_a_learner_cannot_honour_is_refused(settings, cause):
     data = naive.dependent_data(np.random.default_rng(0), [1, 2, 3], 50)
     with pytest.raises(InputError, match=cause):
         learn(data, parse_options(settings))
+
+
+def test_the_tree_is_the_same_when_pairs_are_tested_a_few_at_a_time(monkeypatch):
+    data = naive.dependent_data(np.random.default_rng(0), [2, 3] * 10, 300)
+    options = parse_options({"search": "tan", "class": "V3"})
+    at_once = learn(data, options).network.parents
+    monkeypatch.setattr("bncli.learning.search.trees._PAIRS_AT_ONCE", 7)
+    assert learn(data, options).network.parents == at_once
