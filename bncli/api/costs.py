@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from bncli.errors import InputError
@@ -11,14 +12,17 @@ from bncli.graph.imsets import entries, standard_imset
 from bncli.graph.optimize import best_tree
 from bncli.inference.propagator import tree_bytes
 from bncli.model.network import Network, check_network, junction_tree
+from bncli.model.variable import position_of
 from bncli.progress import Progress, silent
 
 
-def info(network: Network, *, essential: bool = False, imset: bool = False) -> dict[str, Any]:
+def info(
+    network: Network, *, essential: bool = False, imset: bool = False, table: str | None = None
+) -> dict[str, Any]:
     """The structure of a network and what inference in it costs, as `bncli info --json` gives them.
 
     Cliques come heaviest first. `essential` adds the essential graph, and `imset` the non-zero
-    entries of the standard imset.
+    entries of the standard imset. `table` names a variable whose table to add.
 
     >>> import bncli
     >>> facts = bncli.info(bncli.read_network("asia"), essential=True)
@@ -32,6 +36,7 @@ def info(network: Network, *, essential: bool = False, imset: bool = False) -> d
     def named(vertices: tuple[int, ...]) -> list[str]:
         return [network.names[v] for v in vertices]
 
+    asked = {} if table is None else {"table": _table(network, table)}
     tree = junction_tree(network)
     heaviest = sorted(zip(tree.weights, tree.cliques, strict=True), key=lambda c: (-c[0], c[1]))
     facts: dict[str, Any] = {
@@ -57,7 +62,19 @@ def info(network: Network, *, essential: bool = False, imset: bool = False) -> d
     if imset:
         terms = entries(standard_imset(network.parents))
         facts["imset"] = [[named(subset), coefficient] for subset, coefficient in terms]
-    return facts
+    return facts | asked
+
+
+def _table(network: Network, name: str) -> dict[str, Any]:
+    v = position_of(name, {name: v for v, name in enumerate(network.names)})
+    parents = [network.variables[u] for u in network.parents[v]]
+    keys = product(*(parent.states for parent in parents))
+    rows = network.tables[v].reshape(-1, network.cards[v]).tolist()
+    return {
+        "variable": name,
+        "parents": [parent.name for parent in parents],
+        "rows": [[list(key), row] for key, row in zip(keys, rows, strict=True)],
+    }
 
 
 def optimize(network: Network, seconds: float, *, progress: Progress = silent) -> Network:

@@ -74,9 +74,7 @@ class Engine:
         """
         findings = self._reader.findings(evidence, likelihoods)
         chosen = self._network.visible if targets is None else self._reader.positions(targets)
-        propagator, log_scale = self._propagator, 0.0
-        if findings.log_likelihoods:
-            propagator, log_scale = propagator.weighted(findings.log_likelihoods)
+        propagator, log_scale = self._propagator.weighted(findings.log_likelihoods)
         posteriors, logs = propagator.marginals(findings.codes[:, None])
         if (log_evidence := logs.item() + log_scale) == -math.inf:
             raise self._reader.impossible(findings)
@@ -108,7 +106,7 @@ class Engine:
                 f"the targets have {count_text(size)} joint states; "
                 f"the limit is {MAX_JOINT_STATES:,}"
             )
-        if (table := joint_posterior(self._network, chosen, findings)) is None:
+        if (table := joint_posterior(self._propagator, chosen, findings)) is None:
             raise self._reader.impossible(findings)
         states = product(*(self._network.variables[v].states for v in chosen))
         return dict(zip(states, table.ravel().tolist(), strict=True))

@@ -9,6 +9,7 @@ import click
 
 from bncli.cli.console import json_option, print_json
 from bncli.cli.optimize_option import optimize_option, optimized
+from bncli.cli.probabilities import aligned, probability
 from bncli.errors import shown
 
 _HEAVIEST = 5
@@ -23,8 +24,16 @@ Facts = dict[str, Any]
 @optimize_option
 @click.option("--essential", is_flag=True, help="Also list the essential graph.")
 @click.option("--imset", is_flag=True, help="Also list the standard imset.")
+@click.option("--table", metavar="VAR", help="Also list this variable's table.")
 @json_option
-def command(model: str, seconds: float | None, essential: bool, imset: bool, as_json: bool) -> None:
+def command(
+    model: str,
+    seconds: float | None,
+    essential: bool,
+    imset: bool,
+    table: str | None,
+    as_json: bool,
+) -> None:
     """Show what a model costs: its size, memory and heaviest cliques.
 
     The model is not changed; `bncli convert --optimize` saves a smaller tree.
@@ -32,6 +41,7 @@ def command(model: str, seconds: float | None, essential: bool, imset: bool, as_
     \b
     Example:
       bncli info alarm
+      bncli info asia --table dysp
       bncli info asia --essential --imset --json
     """
     from bncli.api.costs import info
@@ -40,11 +50,17 @@ def command(model: str, seconds: float | None, essential: bool, imset: bool, as_
     network = read_network(model)
     if seconds is not None:
         network = optimized(network, seconds)
-    facts = info(network, essential=essential, imset=imset)
+    facts = info(network, essential=essential, imset=imset, table=table)
     if as_json:
         print_json(facts)
     else:
-        sections = (_summary(facts), _cliques(facts), _essential(facts), _imset(facts))
+        sections = (
+            _summary(facts),
+            _cliques(facts),
+            _essential(facts),
+            _imset(facts),
+            _table(facts),
+        )
         click.echo("\n".join(line for section in sections for line in section))
 
 
@@ -116,3 +132,12 @@ def _imset(facts: Facts) -> Iterator[str]:
         yield "\nStandard imset" + ("" if facts["imset"] else ": zero, as the graph is complete")
         for names, coefficient in facts["imset"]:
             yield f"  {coefficient:+3d}  {{{', '.join(map(shown, names))}}}"
+
+
+def _table(facts: Facts) -> Iterator[str]:
+    if table := facts.get("table"):
+        name, parents = table["variable"], [*map(shown, table["parents"])]
+        yield f"\nP({shown(name)}" + (f" | {', '.join(parents)})" if parents else ")")
+        rule = ["|"] if parents else []
+        rows = [[*map(shown, key), *rule, *map(probability, row)] for key, row in table["rows"]]
+        yield from aligned([[*parents, *rule, *map(shown, facts["variables"][name])], *rows])

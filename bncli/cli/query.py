@@ -84,8 +84,8 @@ def command(
     if as_json:
         print_json(result)
     else:
-        known = {" (observed)": findings, " (weighed)": weights, " (set)": settings}
-        marks = {name: mark for mark, names in known.items() for name in names}
+        marks = dict.fromkeys(findings, " (observed)") | dict.fromkeys(settings, " (set)")
+        marks |= dict.fromkeys(weights, " (weighted)")
         click.echo("\n".join(_lines(result, marks)))
 
 

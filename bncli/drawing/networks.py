@@ -123,8 +123,8 @@ def _bars(name: str, marginal: Mapping[str, float], observed: bool) -> str:
 
 def _likeliest(marginal: Mapping[str, float]) -> list[tuple[str, float]]:
     """The states in their order; of too many, the least likely share one bar."""
-    bars = len(marginal) if len(marginal) <= _MOST_BARS else _MOST_BARS - 1
-    rest = set(sorted(marginal, key=lambda state: -marginal[state])[bars:])
+    kept = len(marginal) if len(marginal) <= _MOST_BARS else _MOST_BARS - 1
+    rest = set(sorted(marginal, key=lambda state: -marginal[state])[kept:])
     bars = [(wrapped(state), p) for state, p in marginal.items() if state not in rest]
     if rest:
         bars.append((f"({len(rest):,} others)", sum(marginal[state] for state in sorted(rest))))

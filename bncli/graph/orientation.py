@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import combinations
 
 from bncli.graph.dag import Dag
-from bncli.graph.essential import Pdag
+from bncli.graph.essential import Pair, Pdag
 
 
 def add_collider(graph: Pdag, a: int, middle: int, b: int) -> None:
@@ -14,13 +14,21 @@ def add_collider(graph: Pdag, a: int, middle: int, b: int) -> None:
         graph.orient(b, middle)
 
 
-def direct_lines(pattern: Pdag) -> Dag:
+def apply_rules(graph: Pdag) -> None:
+    """Direct every line that the arcs force."""
+    _propagate(graph, range(len(graph)))
+
+
+def direct_lines(pattern: Pdag, preferred: Iterable[Pair] = ()) -> Dag:
     """A DAG with the pattern's arcs and adjacencies, and no new immorality if there is such a DAG.
 
-    The rules are applied again after each free choice.
+    The rules are applied again after each free choice, and the `preferred` arcs are chosen first.
     """
     graph = pattern.copy()
-    _propagate(graph, range(len(graph)))
+    apply_rules(graph)
+    for a, b in preferred:
+        if b in graph.lines[a]:
+            _propagate(graph, _direct(graph, a, b))
     for a in range(len(graph)):
         while graph.lines[a]:
             _propagate(graph, _direct(graph, a, min(graph.lines[a])))

@@ -76,6 +76,8 @@ class Propagator:
 
         They are scaled so that no entry exceeds 1. Add the number returned to log P(evidence).
         """
+        if not log_likelihoods:
+            return self, 0.0
         cells, logs = self._tables.cells.copy(), self._tables.logs.copy()
         starts = np.cumsum([0, *(table.size for table in self.network.tables)])
         for v, weights in log_likelihoods.items():

@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 
 import bncli
 from bncli import bundled
-from bncli.inference import elimination
+from bncli.inference import elimination, posterior
 from tests.inference import naive
 
 ASIA = bncli.read_network("asia")
@@ -43,6 +43,7 @@ def codes_of(network, states):
 def test_answers_equal_enumeration(seed, monkeypatch):
     if seed % 2:
         monkeypatch.setattr(elimination, "CHEAP", 0)  # so that the tree's order is tried too
+    monkeypatch.setattr(posterior, "_ENTRIES_PER_VARIABLE", 0 if seed % 3 else 10**6)
     network = naive.random_network(seed)
     evidence, likelihoods, targets, table = question(network, seed)
     engine, names = bncli.Engine(network), [network.names[v] for v in targets]
@@ -53,12 +54,12 @@ def test_answers_equal_enumeration(seed, monkeypatch):
         return
     answer = engine.query(evidence, likelihoods=likelihoods, mpe=True)
     assert answer.log_evidence == pytest.approx(math.log(table.sum()), abs=1e-10)
-    posterior = table / table.sum()
+    given = table / table.sum()
     for v, marginal in enumerate(answer.marginals.values()):
-        assert list(marginal.values()) == pytest.approx(naive.margin(posterior, [v]), abs=1e-12)
-    assert posterior[codes_of(network, answer.mpe)] == pytest.approx(posterior.max())
+        assert list(marginal.values()) == pytest.approx(naive.margin(given, [v]), abs=1e-12)
+    assert given[codes_of(network, answer.mpe)] == pytest.approx(given.max())
 
-    expected = naive.margin(posterior, targets)
+    expected = naive.margin(given, targets)
     joint = engine.joint(names, evidence, likelihoods=likelihoods)
     assert list(joint) == list(product(*(network.variables[v].states for v in targets)))
     assert list(joint.values()) == pytest.approx(expected.ravel(), abs=1e-12)

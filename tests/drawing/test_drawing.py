@@ -102,3 +102,14 @@ def test_dot_needs_neither_graphviz_nor_a_small_network(drawn, monkeypatch):
     with pytest.raises(InputError, match="pip install pygraphviz"):
         drawn(read_network("asia"), "svg")
     assert b'"V3000"' in drawn(large, "dot")
+
+
+def test_a_notebook_gets_the_picture(drawn, monkeypatch):
+    asia = read_network("asia")
+    assert asia._repr_svg_().encode() == drawn(asia, "svg")
+    picture = draw(asia, evidence={})
+    assert picture._repr_svg_().encode() == drawn(asia, "svg", evidence={})
+    assert len(repr(picture)) < 80
+    assert naive.build([()] * 401, [[1.0]] * 401)._repr_svg_() is None
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+    assert asia._repr_svg_() is None

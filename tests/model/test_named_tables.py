@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import warnings
@@ -104,3 +105,14 @@ def test_a_network_by_hand():
 def test_a_network_needs_no_pandas():
     code = "import sys, bncli.model.network; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_info_lists_a_table(cli):
+    assert cli("info", "asia", "--table", "dysp").out.splitlines()[-6:-2] == [
+        "P(dysp | bronc, either)",
+        "  bronc  either  |  yes     no",
+        "  yes    yes     |  0.9000  0.1000",
+        "  yes    no      |  0.8000  0.2000",
+    ]
+    table = json.loads(cli("info", "asia", "--table", "asia", "--json").out)["table"]
+    assert table == {"variable": "asia", "parents": [], "rows": [[[], [0.01, 0.99]]]}
