@@ -59,7 +59,7 @@ def explain(
     prior, posterior = marginals[:, sum(network.cards[:v]) :][:, : network.cards[v]]
     state = int(likeliest_states(posterior))
 
-    values, errors = shapley_values(propagator, case, v, state, int(seed), progress)
+    values, errors = shapley_values(network, case, v, state, int(seed), progress)
     found = [names[u] for u in findings.variables]
     bits = mutual_information(propagator, case, v)
     unobservable = {target, *found, *network.hidden}

@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bncli.graph.dag import ancestral_set
+from bncli.inference.findings import Findings
 from bncli.inference.propagator import Propagator
 from bncli.model.dataset import MISSING
+from bncli.model.network import Network, junction_tree
 from bncli.native.threads import split
 from bncli.progress import Progress, silent
 
@@ -26,7 +29,7 @@ class Shapley(NamedTuple):
 
 
 def shapley_values(
-    propagator: Propagator,
+    network: Network,
     case: np.ndarray,
     target: int,
     state: int,
@@ -34,8 +37,11 @@ def shapley_values(
     progress: Progress = silent,
 ) -> Shapley:
     """Share out the change in P(target = state) among the findings of `case`, in model order."""
-    found, cards = np.flatnonzero(case != MISSING), propagator.network.cards
-    column = sum(cards[:target]) + state
+    # All other variables sum to one, under any of the findings.
+    kept = sorted(ancestral_set(network.parents, [target, *Findings(case).variables]))
+    propagator, case = Propagator(_restricted(network, kept)), case[kept]
+    found = np.flatnonzero(case != MISSING)
+    column = sum(network.cards[v] for v in kept if v < target) + state
 
     def posteriors(subsets: np.ndarray) -> np.ndarray:
         codes = np.full((len(case), subsets.shape[1]), MISSING, case.dtype)
@@ -46,6 +52,17 @@ def shapley_values(
     if len(found) <= MOST_EXACT:
         return _over_all_subsets(posteriors, len(found), batch, progress)
     return _over_sampled_orders(posteriors, len(found), batch, progress, seed)
+
+
+def _restricted(network: Network, kept: list[int]) -> Network:
+    """The network of these variables, among which are all their parents."""
+    place = {v: i for i, v in enumerate(kept)}
+    return Network(
+        tuple(network.variables[v] for v in kept),
+        tuple(tuple(place[u] for u in network.parents[v]) for v in kept),
+        tuple(network.tables[v] for v in kept),
+        order=tuple(place[v] for v in junction_tree(network).order if v in place),
+    )
 
 
 def _batch_rows(propagator: Propagator) -> int:
