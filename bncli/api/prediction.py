@@ -58,7 +58,10 @@ def predict(
     0   yes  yes
     1    no   no
     """
-    parts = list(predict_batches(network, data, layout, targets, keep, unknown))
+    source = data
+    if isinstance(data, pd.DataFrame) and data.index.name in set(_distinct(keep)) - set(data):
+        source = data.reset_index()  # row names, as `read_data` gives them
+    parts = list(predict_batches(network, source, layout, targets, keep, unknown))
     result = pd.concat(parts, ignore_index=True)
     if not is_path(data):
         return result.set_axis(data.index)  # type: ignore[union-attr]
@@ -138,7 +141,10 @@ class _Predictor:
 
     def copied(self, batch: Table) -> pd.DataFrame:
         """The columns that go from a file into the result."""
-        return frame_of(column for name, column in batch.columns.items() if self._is_copied(name))
+        remedy = ", so it cannot be copied to the result" + "; name a target" * (not self.targets)
+        return frame_of(
+            c.readable(remedy) for c in batch.columns.values() if self._is_copied(c.name)
+        )
 
     def answer(self, batch: pd.DataFrame, rows: slice, codes: np.ndarray) -> pd.DataFrame:
         """The result for some rows of a batch, whose evidence is `codes`."""

@@ -20,11 +20,13 @@ Data: TypeAlias = "pd.DataFrame | PathLike"
 
 
 def read_data(path: PathLike, **layout: Unpack[Layout]) -> "pd.DataFrame":
-    """Read delimited text (also gzipped) or Parquet as a DataFrame of text categoricals.
+    """Read delimited text, Parquet, ARFF or an .xlsx sheet as a DataFrame of text categoricals.
 
     The `delimiter`, the `decimal` mark and the `skip_rows` lines above the header are worked out
-    unless given; the `encoding` is UTF-8 unless given. With `header=False` the columns are named
-    V1, V2, ... Blank cells become NaN, and so do the `na_values`: by default ?, NA and NaN.
+    unless given; the `encoding` is UTF-8 and the `quote` is `"` unless given. `sheet` chooses among
+    a workbook's sheets. Of several `header_rows` the first has the names; with `header=False` the
+    columns are named V1, V2, ... Blank cells become NaN, and so do the `na_values`: by default ?,
+    NA, NaN in any case, #N/A and #NULL!. Row names, as R and pandas write them, become the index.
 
     >>> import bncli, pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -35,12 +37,12 @@ def read_data(path: PathLike, **layout: Unpack[Layout]) -> "pd.DataFrame":
     0   01  1.5
     1   02  NaN
     """
-    from bncli.tables.frames import frame_of  # loads pandas
+    from bncli.tables.frames import frame_of_file  # loads pandas
 
     check_layout(path, layout)
     table = read_table(path, layout, as_text=lambda name: True)
     with naming(path):
-        return frame_of(table.columns.values())
+        return frame_of_file(table)
 
 
 def load_table(

@@ -57,6 +57,14 @@ def bytes_of(text: pa.Array) -> bytes:
     return bytes(text.buffers()[2] or b"")
 
 
+def _offsets(text: pa.Array) -> np.ndarray:
+    return _view(text, np.int32 if text.type == pa.string() else np.int64, extra=1)
+
+
+def has_empty(text: pa.Array) -> bool:
+    return not np.diff(_offsets(text)).all()
+
+
 def is_text(array: pa.Array) -> bool:
     return array.type in (pa.string(), pa.large_string())
 
@@ -93,7 +101,7 @@ def _spelt_numbers(text: pa.Array, mark: str) -> tuple[np.ndarray, pa.Array]:
 
 
 def _ends_in_digit(text: pa.Array) -> np.ndarray:
-    offsets = _view(text, np.int32 if text.type == pa.string() else np.int64, extra=1)
+    offsets = _offsets(text)
     filled = offsets[1:] > offsets[:-1]
     if not filled.any():
         return filled

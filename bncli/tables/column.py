@@ -25,25 +25,31 @@ class Column(NamedTuple):
     values: list[Any]
     codes: np.ndarray
     numbers: np.ndarray | None = None
-    categorical: bool = False  # its source declares that it holds categories
-    unreadable: str = ""  # what it holds instead of labels, such as "lists"
+    ordered: bool = False  # `values` are its source's categories, used or not, in their order
+    declared: bool = False  # its source says that it holds categories, however many
+    unreadable: str = ""  # what it holds that is no variable, such as "lists"
 
     def labels(self) -> list[str]:
         return [value if type(value) is str else label_of(value) for value in self.values]
 
     def readable(self, remedy: str = "") -> "Column":
-        if self.unreadable:
+        """The column itself, if its cells have any text."""
+        if self.unreadable and not self.values:
             raise InputError(f"column {self.name!r} holds {self.unreadable}, not labels{remedy}")
         return self
 
     def spread(self, per_value: Sequence[Any] | np.ndarray, blank: Any, dtype: Any) -> np.ndarray:
         """For each row, the entry of `per_value` for its value, or else `blank`."""
+        if not self.values:
+            return np.full(len(self.codes), blank, dtype)
         table = np.empty(len(self.values) + 1, dtype)
         table[:-1], table[MISSING] = per_value, blank
         return table[self.codes]
 
     def counts(self) -> np.ndarray:
         """How often each value occurs."""
+        if not self.values:
+            return np.zeros(0, np.intp)
         return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.values) + 1)[1:]
 
     def first_row(self, value: int) -> int:
@@ -132,10 +138,14 @@ def joined(parts: Sequence[Column]) -> Column:
         numbers = np.concatenate(
             [np.full(len(p.codes), np.nan) if p.numbers is None else p.numbers for p in parts]
         )
-    categorical = all(part.categorical for part in parts)
-    unreadable = max(part.unreadable for part in parts)
     return Column(
-        parts[0].name, list(position), np.concatenate(codes), numbers, categorical, unreadable
+        parts[0].name,
+        list(position),
+        np.concatenate(codes),
+        numbers,
+        ordered=all(part.ordered for part in parts),
+        declared=all(part.declared for part in parts),
+        unreadable=max(part.unreadable for part in parts),
     )
 
 

@@ -1,4 +1,4 @@
-"""The rows of a delimited file, in batches of columns.
+"""Reading delimited text.
 
 Arrow reads for as long as the text is regular. At anything else the record reader takes over,
 which either copes or names the line.
@@ -8,7 +8,7 @@ import csv
 import gzip
 import re
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -17,46 +17,105 @@ from pyarrow import csv as arrow_csv
 
 from bncli.errors import InputError
 from bncli.native.threads import map_threads, thread_count
+from bncli.progress import note
 from bncli.spelling import spelled
-from bncli.tables.arrow import bytes_of, codes_of
+from bncli.tables.arrow import bytes_of, codes_of, has_empty
+from bncli.tables.cells import decimal_mark
 from bncli.tables.layout import Layout
 from bncli.tables.records import (
     GZIP_ERRORS,
+    Dialect,
     Record,
     is_gzipped,
     is_utf8,
     parse_records,
     read_lines,
 )
-from bncli.tables.shape import Shape, detect
-from bncli.tables.source import Cells, Source, batches_of_rows
+from bncli.tables.separators import choose_dialect, note_single_quotes
+from bncli.tables.shape import HEAD_RECORDS, Shape, rows_of, shape_of
+from bncli.tables.source import Cells, Source, States, batches_of_rows
 
+_HEAD_CHARACTERS, _FEWEST_LINES = 100_000, 12
+_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?\s*')  # Excel's way to name the delimiter
 _BLOCK_BYTES = 1 << 21
+_INDEXED_TEXT = pa.dictionary(pa.int32(), pa.string())
+_FEW_ROWS = 100
 _MOST_BLOCKS = 4  # parsed at once
 
 
-def open_delimited(path: Path, layout: Layout) -> Source:
-    shape = detect(path, layout)
-    return Source(_batches(path, shape), shape.decimal, guarded=True)
+def open_table(path: Path, layout: Layout, states: States) -> Source:
+    """What the layout leaves open is worked out from the first lines."""
+    encoding, skipped = layout.get("encoding") or "UTF-8", layout.get("skip_rows") or 0
+    lines, delimiter = _head(path, encoding, skipped), layout.get("delimiter")
+    if lines and (named := _SEPARATOR_LINE.fullmatch(lines[0])):
+        delimiter, lines, skipped = delimiter or named[1], lines[1:], skipped + 1
+    quote = layout.get("quote")
+    dialect = choose_dialect(path, lines, delimiter, '"' if quote is None else quote, states)
+    records = _head_records(path, lines, dialect, skipped)
+    if quote is None and any("'" in line for line in lines):
+        note_single_quotes(path, records)
+    shape = shape_of(path, records, layout, states, dialect.delimiter)
+    decimal = layout.get("decimal")
+    if decimal is None and dialect.delimiter != ",":
+        decimal = _decimal(path, [r for r in records if r.line > shape.lines_before])
+    batches = _batches(path, encoding, dialect, shape)
+    return Source(batches, decimal, guarded=True, row_names=shape.row_names)
 
 
-def _batches(path: Path, shape: Shape) -> Iterator[list[Cells]]:
+def _head(path: Path, encoding: str, skipped: int) -> list[str]:
+    lines, characters = [], 0
+    with closing(read_lines(path, encoding)) as source:
+        for line in islice(source, skipped, skipped + HEAD_RECORDS):
+            lines.append(line)
+            characters += len(line)
+            if characters > _HEAD_CHARACTERS and len(lines) >= _FEWEST_LINES:
+                break
+    return lines
+
+
+def _head_records(path: Path, lines: list[str], dialect: Dialect, skipped: int) -> list[Record]:
+    records: list[Record] = []
+    try:
+        records.extend(parse_records(lines, dialect, skipped))
+    except csv.Error as error:
+        # Further down, the head may just end inside a quoted cell: the reader will judge that.
+        if not any(record.extent for record in records):
+            raise InputError(f"{path}, {error}") from None
+    return records
+
+
+def _decimal(path: Path, body: list[Record]) -> str | None:
+    if mark := decimal_mark({cell.strip() for record in body for cell in record.cells}):
+        hint = spelled("decimal", ".")
+        note(f"{path}: read with decimal commas ({hint} if they are something else)")
+    return mark
+
+
+def _batches(path: Path, encoding: str, dialect: Dialect, shape: Shape) -> Iterator[list[Cells]]:
     rows, finished = 0, False
-    simple = shape.delimiter.isascii() and shape.delimiter != " " and len(shape.names) > 1
-    if simple and is_utf8(shape.encoding):
-        rows, finished = yield from _arrow_batches(path, shape)
-    if not (finished and rows):
-        rest = islice(_rows(path, shape), rows, None)
-        yield from batches_of_rows(list(filter(None, shape.names)), rest)
+    if (dialect.delimiter + dialect.quote).isascii() and len(shape.names) > 1 and is_utf8(encoding):
+        rows, finished = yield from _arrow_batches(path, dialect, shape)
+    if finished and rows:
+        return
+    lines = islice(read_lines(path, encoding), shape.lines_before, None)
+    records = parse_records(lines, dialect, shape.lines_before)
+    try:
+        yield from batches_of_rows(shape.named, islice(rows_of(path, records, shape), rows, None))
+    except csv.Error as error:
+        raise InputError(f"{path}, {error}") from None
 
 
-def _arrow_batches(path: Path, shape: Shape) -> Generator[list[Cells], None, tuple[int, bool]]:
+def _arrow_batches(
+    path: Path, dialect: Dialect, shape: Shape
+) -> Generator[list[Cells], None, tuple[int, bool]]:
     """Returns the number of rows read, and whether those were all."""
     rows, blocks = 0, enumerate(_blocks(path))
+    types = [_INDEXED_TEXT] * len(shape.names)
 
     def parse(numbered: tuple[int, bytes]) -> list[Cells] | None:
         number, block = numbered
-        return _parse_block(block, shape, 0 if number else shape.lines_before)
+        table = _parse_block(block, dialect, types, 0 if number else shape.lines_before)
+        return None if table is None else _regular_columns(table, dialect, shape.names)
 
     with suppress(*GZIP_ERRORS):
         while group := list(islice(blocks, min(thread_count(), _MOST_BLOCKS))):
@@ -64,7 +123,10 @@ def _arrow_batches(path: Path, shape: Shape) -> Generator[list[Cells], None, tup
                 if columns is None:
                     return rows, False
                 yield columns
-                rows += len(columns[0].codes)
+                rows += columns[0].rows
+            # Indexing cells that mostly differ, as measurements do, would only take time.
+            varied = {c.name for c in columns or () if 2 * len(c.values) > max(c.rows, _FEW_ROWS)}
+            types = [pa.string() if name in varied else _INDEXED_TEXT for name in shape.names]
         return rows, True
     return rows, False
 
@@ -77,72 +139,45 @@ def _blocks(path: Path) -> Iterator[bytes]:
             yield block + rest if len(rest) < _BLOCK_BYTES else b""  # which Arrow refuses
 
 
-def _parse_block(block: bytes, shape: Shape, skipped: int) -> list[Cells] | None:
-    keys = [str(i) for i in range(len(shape.names))]
-    labels = pa.dictionary(pa.int32(), pa.string())
+def _parse_block(
+    block: bytes, dialect: Dialect, types: list[pa.DataType], skipped: int
+) -> pa.Table | None:
+    keys = [str(i) for i in range(len(types))]
     try:
-        table = arrow_csv.read_csv(
+        return arrow_csv.read_csv(
             pa.BufferReader(block),
             arrow_csv.ReadOptions(
                 column_names=keys, skip_rows=skipped, block_size=len(block) + 1, use_threads=False
             ),
-            arrow_csv.ParseOptions(delimiter=shape.delimiter),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, labels)),
+            arrow_csv.ParseOptions(delimiter=dialect.delimiter, quote_char=dialect.quote or False),
+            arrow_csv.ConvertOptions(column_types=dict(zip(keys, types, strict=True))),
         )
     except pa.ArrowInvalid:
         return None
-    return _regular_columns(table, shape.names)
 
 
-def _regular_columns(table: pa.Table, names: list[str | None]) -> list[Cells] | None:
+def _regular_columns(
+    table: pa.Table, dialect: Dialect, names: list[str | None]
+) -> list[Cells] | None:
     columns = []
     for name, chunks in zip(names, table.columns, strict=True):
         array = chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
-        cells = array.dictionary
-        if _is_irregular(cells) or (name is None and bytes_of(cells).strip()):
+        indexed = array.type == _INDEXED_TEXT
+        cells = array.dictionary if indexed else array
+        if _is_irregular(cells, dialect) or (name is None and bytes_of(cells).strip()):
             return None
         if name is not None:
-            columns.append(Cells(name, cells, codes_of(array)))
+            columns.append(Cells(name, cells, codes_of(array) if indexed else None))
     return columns
 
 
-def _is_irregular(cells: pa.Array) -> bool:
+def _is_irregular(cells: pa.Array, dialect: Dialect) -> bool:
     text = bytes_of(cells)
     if any(sign in text for sign in (b"\0", b"\r", b"\n")):
         return True
-    # Arrow misses a quote that follows spaces.
-    return b'"' in text and any(re.match(' +"', cell) for cell in cells.to_pylist())
-
-
-def _rows(path: Path, shape: Shape) -> Iterator[list[str]]:
-    """The cells of the named columns. A line without separators or text is no row."""
-    named = [i for i, name in enumerate(shape.names) if name]
-    unnamed = [i for i in range(named[-1]) if not shape.names[i]]
-    lines = islice(read_lines(path, shape.encoding), shape.lines_before, None)
-    gap = 0
-    try:
-        for record in parse_records(lines, shape.delimiter, shape.lines_before):
-            cells, extent = record.cells, record.extent
-            if not extent and len(cells) < len(shape.names):
-                gap += 1
-                continue
-            if len(shape.names) == 1:  # but between the rows of a single column it is a blank
-                yield from [[""]] * gap
-            gap = 0
-            if not extent <= named[-1] + 1 <= len(cells) or any(cells[i].strip() for i in unnamed):
-                raise _ragged(path, record, shape)
-            yield [cells[i] for i in named] if unnamed else cells[: len(named)]
-    except csv.Error as error:
-        raise InputError(f"{path}, {error}") from None
-
-
-def _ragged(path: Path, record: Record, shape: Shape) -> InputError:
-    place, found = f"{path}, line {record.line}", len(record.cells)
-    if found == len(shape.names):
-        return InputError(f"{place}: there is a value in a column that has no name; name it")
-    return InputError(
-        f"{place}: this row has {found:,} cell{'s' * (found != 1)}, but the table has "
-        f"{len(shape.names):,}, separated by {shape.delimiter!r}; mend the row, or give the "
-        f"separator with {spelled('delimiter')}, or pass over lines above the header with "
-        f"{spelled('skip_rows')}"
-    )
+    if dialect.delimiter == " " and dialect.padded:  # Arrow finds blanks in a run of spaces
+        return has_empty(cells)
+    if not dialect.quote or dialect.quote.encode() not in text:
+        return False
+    late_quote = re.compile(" +" + re.escape(dialect.quote))  # which Arrow takes for text
+    return any(map(late_quote.match, cells.to_pylist()))

@@ -77,7 +77,7 @@ def encode(
         _check_target(target, columns, empty, problems)
         variables = [found[place] for place in sorted(found)]
         if problems:
-            raise refusal(problems, ignore)
+            raise refusal(problems, ignore, alone=not variables)
         if not variables:
             raise InputError("there is no column with values to learn from")
     _note_decisions(variables, empty, declared)

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,11 @@ from bncli.progress import Progress, muted, note, silent
 from bncli.spelling import spelled
 from bncli.tables.cleaning import Cleaner
 from bncli.tables.column import MANY_VALUES, Column, joined
+from bncli.tables.header import note_unnamed
+from bncli.tables.labels import numbers_of
 from bncli.tables.layout import Layout, checked_layout
-from bncli.tables.records import is_parquet
-from bncli.tables.source import Cells, Source
+from bncli.tables.lookup import Lookup
+from bncli.tables.source import Cells, Source, States, format_of
 from bncli.tables.table import AsText, Table, text_for
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
@@ -40,22 +43,33 @@ def read_table(
     Columns of many numbers are kept as numbers, unless `as_text` or `variables` want their text.
     """
     path, layout = Path(path), checked_layout(layout or {})
-    source = _open(path, layout)
-    cleaner = Cleaner(source, layout, variables)
-    columns = _joined(_tidied(path, source, cleaner, as_text or text_for(variables), progress))
+    states = {variable.name: set(variable.states) for variable in variables}
+    source = _open(path, layout, states)
+    cleaner = Cleaner(source, layout, states)
+    as_text = as_text or text_for([*variables, *source.declared.values()])
+    columns = _joined(_tidied(path, source, cleaner, as_text, progress))
     if wordy := {c.name for c in columns if c.name not in ignore and _is_mostly_words(c)}:
         # Only some batches were numbers. They are labels after all, whose spelling matters.
         with muted():
-            again = _tidied(path, _open(path, layout), cleaner, wordy.__contains__, progress)
+            again = _tidied(
+                path, _open(path, layout, states), cleaner, wordy.__contains__, progress
+            )
             texts = {c.name: c for c in _joined(again) if c.name in wordy}
         columns = [texts.get(column.name, column) for column in columns]
     columns = _without_empty_rows(columns)
     _check_no_second_header(path, columns)
     _note_totals(path, columns)
-    kept = {c.name: cleaner.interpreted(c).in_order() for c in columns if c.name not in ignore}
+    row_names = None
+    if source.row_names not in {None, *ignore, *states}:
+        row_names = _row_names(path, columns[0])
+    kept = {
+        column.name: _finished(cleaner.interpreted(column), source.declared.get(column.name))
+        for column in columns
+        if column.name not in ignore and column is not row_names
+    }
     cleaner.note_missing(path)
     left_out = [column.name for column in columns if column.name not in kept]
-    return Table(kept, len(columns[0].codes), str(path), left_out)
+    return Table(kept, len(columns[0].codes), str(path), left_out, source.declared, row_names)
 
 
 def read_batches(
@@ -63,29 +77,27 @@ def read_batches(
 ) -> Iterator[Table]:
     """Cases for a model, in bounded memory. Only the columns of `variables` are interpreted."""
     path, layout = Path(path), checked_layout(layout)
-    source = _open(path, layout)
-    cleaner, names = Cleaner(source, layout, variables), {v.name for v in variables}
+    states = {variable.name: set(variable.states) for variable in variables}
+    source = _open(path, layout, states)
+    cleaner = Cleaner(source, layout, states)
     for batch in _tidied(path, source, cleaner, as_text, silent):
-        columns = {c.name: cleaner.interpreted(c) if c.name in names else c for c in batch}
+        columns = {c.name: cleaner.interpreted(c) if c.name in states else c for c in batch}
         yield Table(columns, len(batch[0].codes), str(path))
     cleaner.note_missing(path)
 
 
-def _open(path: Path, layout: Layout) -> Source:
-    """Any file of no other known kind is delimited text. A reader loads only when it is needed."""
+def _open(path: Path, layout: Layout, states: States) -> Source:
     if not path.exists():
         raise InputError(f"{path}: there is no such file")
-    if not path.is_file():  # the first lines are read twice, which a pipe does not allow
-        raise InputError(f"{path}: a table must be a regular file, not a folder or a pipe")
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise InputError(f"{path}: bncli does not read workbooks; save the sheet as CSV")
-    if is_parquet(path):
-        from bncli.tables.parquet import open_parquet
-
-        return open_parquet(path, layout)
-    from bncli.tables.delimited import open_delimited
-
-    return open_delimited(path, layout)
+    if not (path.is_file() or path.is_dir()):  # the first lines are read twice
+        raise InputError(f"{path}: a table must be a regular file, not a pipe")
+    if path.suffix.lower() in (".xls", ".xlsb", ".ods"):
+        raise InputError(f"{path}: bncli does not read this kind of workbook; save it as .xlsx")
+    kind = "parquet" if path.is_dir() else format_of(path)
+    if "sheet" in layout and kind != "workbook":
+        note(f"{path} is no workbook, so {spelled('sheet')} does not apply to it")
+    reader = import_module(f"bncli.tables.{kind}")  # each loads a library of its own
+    return reader.open_table(path, layout, states)
 
 
 def _tidied(
@@ -96,7 +108,7 @@ def _tidied(
 
     rows = 0
     for batch in source.batches:
-        rows += len(batch[0].codes)
+        rows += batch[0].rows
         if rows > MAX_ROWS:
             raise TooLarge(f"{path}: there are more rows than the limit, {MAX_ROWS:,}")
         progress(rows, None, "reading")
@@ -118,6 +130,23 @@ def _is_mostly_words(column: Column) -> bool:
         return False
     column = column.as_numbers()
     return len(column.values) > len(column.distinct_numbers())
+
+
+def _row_names(path: Path, first: Column) -> Column | None:
+    """A first column without a name, if its cells all differ and are no measurements."""
+    numbers = np.append(first.distinct_numbers(), numbers_of(first.values))
+    if len(numbers) < len(first.codes) or (numbers % 1 > 0).any():
+        note_unnamed(path, 0, first.name)
+        return None
+    note(f"{path}: the first column has no name and never repeats, so it is left out as row names")
+    return first
+
+
+def _finished(column: Column, declared: Variable | None) -> Column:
+    if declared is None:
+        return column.in_order()
+    codes, _ = Lookup(declared).codes(column)
+    return Column(column.name, list(declared.states), codes, ordered=True, declared=True)
 
 
 def _without_empty_rows(columns: list[Column]) -> list[Column]:

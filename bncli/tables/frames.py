@@ -17,6 +17,7 @@ from bncli.tables.source import Cells
 from bncli.tables.table import AsText, Table
 
 _MOST_CACHED = 100
+_AS_FOUND = "bncli_categories_as_found"  # in `attrs`: a file had these labels; nobody declared them
 
 
 def names_of(frame: pd.DataFrame) -> list[str]:
@@ -37,13 +38,17 @@ def table_of(frame: pd.DataFrame, wanted: Callable[[str], bool], as_text: AsText
         for name, (_, series) in zip(names, frame.items(), strict=True)
         if wanted(name)
     }
-    return Table(columns, len(frame), left_out=[name for name in names if name not in columns])
+    if frame.attrs.get(_AS_FOUND):
+        columns = {name: column._replace(declared=False) for name, column in columns.items()}
+    named_index = [str(name) for name in frame.index.names if name is not None]
+    left_out = [name for name in [*names, *named_index] if name not in columns]
+    return Table(columns, len(frame), left_out=left_out)
 
 
 def column_of(name: str, array: Any, as_text: bool = True) -> Column:
     """A categorical keeps its categories, used or not, in their order. Other values are sorted."""
     if isinstance(array, pd.Categorical):
-        return Column(name, _values(array.categories), array.codes, categorical=True)
+        return Column(name, _values(array.categories), array.codes, ordered=True, declared=True)
     try:
         codes, distinct = pd.factorize(pd.Series(array, copy=False))
     except (TypeError, NotImplementedError):
@@ -82,6 +87,15 @@ def frame_of(columns: Iterable[Column]) -> pd.DataFrame:
     """Columns of distinct labels as a DataFrame of categoricals."""
     arrays = {c.name: categorical(c.values, c.codes) for c in map(Column.readable, columns)}
     return pd.DataFrame(arrays, copy=False)
+
+
+def frame_of_file(table: Table) -> pd.DataFrame:
+    """A file's table, which `table_of` takes as it would take the file. Row names are the index."""
+    frame = frame_of(table.columns.values())
+    if (names := table.row_names) is not None:
+        frame.index = pd.Index(names.spread(names.values, None, object), str, name=names.name)
+    frame.attrs[_AS_FOUND] = True
+    return frame
 
 
 def decode(data: Dataset) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """The header of a delimited file: its names, and whether it is one."""
 
-import re
 from pathlib import Path
 
 from bncli.errors import InputError
@@ -9,7 +8,6 @@ from bncli.progress import note
 from bncli.spelling import spelled
 from bncli.tables.cells import unguard
 from bncli.tables.labels import is_number, tidy
-from bncli.tables.layout import DEFAULT_NA_VALUES
 from bncli.tables.records import Record
 
 
@@ -39,32 +37,40 @@ def check_is_header(path: Path, first: Record, rest: list[Record], title: Record
     )
 
 
-def note_second_header(path: Path, body: list[Record]) -> None:
-    """A row of units, or of further names, has words above every column of numbers."""
-    rows = [record for record in body[:20] if record.extent]
-    if len(rows) < 5:
-        return
-    tops = [
-        top.strip()
-        for top, *below in zip(*(record.cells for record in rows), strict=False)
-        if all(is_number(cell.strip().replace(",", ".")) for cell in below)
-    ]
-    words = [top for top in tops if top not in DEFAULT_NA_VALUES and re.match(r"\D+\d?$", top)]
-    if len(words) == len(tops) > 1 and not any(map(is_number, words)):
-        note(
-            f"{path}, line {rows[0].line} is read as data, but has words such as {words[0]!r} "
-            "above the numbers; remove it if it gives units, or if it gives the names say "
-            f"{spelled('skip_rows', rows[0].line - 1)}"
-        )
+def lacks_row_names_heading(header: Record, rest: list[Record], delimiter: str | None) -> bool:
+    """Whether the header is one cell short because each row starts with its name, as R writes.
+
+    A header may also just have lost a name, so the first cells must look like row names.
+    """
+    rows, names = [record for record in rest if record.extent], header.extent
+    if not (rows and delimiter and max(row.extent for row in rows) == names + 1):
+        return False
+    firsts = [row.cells[0].strip() for row in rows]
+    if any(len(row.cells) <= names for row in rows) or len({"", *firsts}) <= len(rows):
+        return False
+    numbered = firsts == [str(number + 1) for number in range(len(rows))]
+    if header.quoted and all(row.quoted for row in rows):
+        return names > 1 or all(map(str.isdecimal, firsts))
+    if delimiter in " \t" and names > 1:  # but not a title above a header and numbered rows
+        return len({first.isdecimal() for first in firsts}) == 1
+    return numbered and len(rows) > 2 and names > 1
+
+
+def note_unnamed(path: Path, position: int, name: str) -> None:
+    note(f"{path}: column {position + 1} has no name, so it is called {name!r}")
 
 
 def column_names(path: Path, header: Record, rest: list[Record]) -> list[str | None]:
+    """Nothing is said yet of a first column without a name, which may hold row names."""
     names: list[str | None] = []
     for position, cell in enumerate(header.cells):
         name = unguard(tidy(cell))
         if not name and any("".join(r.cells[position : position + 1]).strip() for r in rest):
             name = f"V{position + 1}"
-            note(f"{path}: column {position + 1} has no name, so it is called {name!r}")
+            if position:
+                note_unnamed(path, position, name)
+            elif name in map(tidy, header.cells):  # R's own names for columns are V1, V2, ...
+                name = "row.names"
         names.append(name or None)
     if (repeated := first_repeated(filter(None, names))) is not None:
         first, second, *_ = (i + 1 for i, name in enumerate(names) if name == repeated)

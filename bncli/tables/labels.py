@@ -4,11 +4,13 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 _WORTH_ARROW = 200
+_MOST_DIGITS = 100
 _NUMBER = re.compile(r"[-+−]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
@@ -16,6 +18,12 @@ def number_of(label: str) -> float:
     """The finite number that a label spells, or NaN."""
     number = float(label.replace("−", "-")) if _NUMBER.fullmatch(label) else math.nan
     return number if math.isfinite(number) else math.nan
+
+
+def exact_number(label: str) -> float | int:
+    """As `number_of`, but whole numbers that are too long for a float stay apart."""
+    whole = label.isascii() and label.isdigit() and len(label) < _MOST_DIGITS
+    return int(label) if whole else number_of(label)
 
 
 def is_number(label: str) -> bool:
@@ -26,6 +34,11 @@ def label_of(value: Any) -> str:
     """A value as text. 1.0 is "1", since one blank turns a column of integers into floats."""
     if isinstance(value, float | np.floating):
         return str(value + 0).removesuffix(".0")  # adding 0 drops the sign of -0.0
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, Decimal) and value.is_finite() and abs(value.adjusted()) < _MOST_DIGITS:
+        text = f"{value:f}" if value else "0"
+        return text.rstrip("0").removesuffix(".") if "." in text else text
     return str(value)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,10 +12,11 @@ from bncli.errors import InputError, listing, suggestion
 from bncli.model.dataset import CODE, MISSING
 from bncli.model.variable import Variable
 from bncli.tables.column import Column
-from bncli.tables.labels import label_of, number_of, numbers_of, tidy
+from bncli.tables.labels import exact_number, label_of, number_of, numbers_of, tidy
 from bncli.tables.states import not_a_number
 
 _UNKNOWN = -2
+_FEW_EDGES = 16
 _NO_ROWS = np.zeros(0, np.intp)
 
 
@@ -29,6 +31,15 @@ def is_blank(value: Any) -> bool:
     return pd.isna(value) is True
 
 
+def _bins_of(numbers: np.ndarray, edges: Sequence[float]) -> np.ndarray:
+    if len(edges) > _FEW_EDGES:
+        return np.searchsorted(edges, numbers)
+    bins = np.zeros(len(numbers), CODE)
+    for edge in edges:  # several times as fast as a search, whose branches cannot be predicted
+        bins += numbers > edge
+    return bins
+
+
 class Lookup:
     """Takes labels, and raw numbers for a binned variable. A value is never a position."""
 
@@ -41,6 +52,15 @@ class Lookup:
         tidied = {tidy(state): code for code, state in enumerate(states)}
         return {"": MISSING} | tidied | {state: code for code, state in enumerate(states)}
 
+    @cached_property
+    def _positions_by_value(self) -> dict[float, int]:
+        """The states that are numbers, unless another state has the same value."""
+        positions: dict[float, int] = {}
+        for code, state in enumerate(self.variable.states):
+            if not math.isnan(number := exact_number(state.strip())):
+                positions[number] = _UNKNOWN if number in positions else code
+        return positions
+
     def code(self, value: Any) -> int:
         label = label_of(value)
         code = self._positions.get(label)
@@ -48,14 +68,15 @@ class Lookup:
             return code
         if self.variable.edges is not None and not math.isnan(number := number_of(label.strip())):
             return bisect_left(self.variable.edges, number)
+        if (code := self._positions.get(tidy(label))) is not None:
+            return code
+        if not math.isnan(number := exact_number(label.strip())):  # 1.0 for 1, or 1.5 for 1.50
+            return self._positions_by_value.get(number, _UNKNOWN)
         if isinstance(value, str):
-            return self._positions.get(tidy(label), _UNKNOWN)
-        # A parser has turned TRUE into True, or 1.50 into 1.5: accept the one state that fits.
-        fits = [
-            code
-            for code, state in enumerate(self.variable.states)
-            if state.casefold() == label.casefold() or number_of(state) == number_of(label)
-        ]
+            return _UNKNOWN
+        # A parser has turned TRUE into True: accept the one state that fits.
+        folded = [state.casefold() for state in self.variable.states]
+        fits = [code for code, state in enumerate(folded) if state == label.casefold()]
         return fits[0] if len(fits) == 1 else _UNKNOWN
 
     def codes(self, column: Column) -> tuple[np.ndarray, np.ndarray]:
@@ -68,7 +89,7 @@ class Lookup:
         unknown = np.flatnonzero(codes == _UNKNOWN) if _UNKNOWN in per_value else _NO_ROWS
         codes[unknown] = MISSING
         if column.numbers is not None:
-            bins = np.searchsorted(self.variable.edges or (), column.numbers)
+            bins = _bins_of(column.numbers, self.variable.edges or ())
             np.copyto(codes, bins, where=~np.isnan(column.numbers))
         return codes, unknown
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from bncli.model.dataset import MISSING
-from bncli.tables.arrow import chosen, is_text, plain_numbers, text_array, trimmed
+from bncli.tables.arrow import chosen, codes_of, is_text, plain_numbers, text_array, trimmed
 from bncli.tables.column import MANY_VALUES, Column, code_type
 from bncli.tables.labels import label_of
 from bncli.tables.source import Cells
@@ -18,9 +18,10 @@ _SAMPLE = 4 * MANY_VALUES  # values, enough to see that they are many
 
 def labelled(cells: Cells, decimal: str | None = None) -> Column:
     """The cells as text."""
-    labels = _labels(cells.values, decimal)
-    codes = cells.codes.astype(code_type(len(labels)))
-    return Column(cells.name, labels, codes, None, cells.categorical, cells.unreadable)
+    values, codes = _distinct(cells)
+    labels = labels_of(values, decimal)
+    codes = codes.astype(code_type(len(labels)))
+    return Column(cells.name, labels, codes, declared=cells.declared, unreadable=cells.unreadable)
 
 
 def measured(cells: Cells, decimal: str | None = None, reserved: Sequence[float] = ()) -> Column:
@@ -29,24 +30,44 @@ def measured(cells: Cells, decimal: str | None = None, reserved: Sequence[float]
     Whatever is not plainly a number stays text, and so do the `reserved` numbers.
     """
     values = cells.values
-    if len(values) <= MANY_VALUES or cells.categorical:
+    if len(values) <= MANY_VALUES or cells.declared:
         return labelled(cells, decimal)
     is_list = isinstance(values, list)
     numbers = plain_numbers(trimmed(text_array(values) if is_list else values), decimal)
     for number in reserved:
         numbers[numbers == number] = np.nan
     is_word = np.isnan(numbers)
-    words = int(is_word.sum())
-    if 2 * words > len(values) or len(set(numbers[~is_word][:_SAMPLE].tolist())) <= MANY_VALUES:
+    words = Column(cells.name, [], np.zeros(0, np.int8))
+    if is_word.any():
+        if is_list:
+            rest = Cells(cells.name, list(compress(values, is_word)), np.arange(is_word.sum()))
+        else:
+            rest = Cells(cells.name, chosen(values, is_word), None)
+        words = labelled(rest, decimal)
+    if not _are_many(numbers[~is_word], len(words.values)):
         return labelled(cells, decimal)
-    rest = list(compress(values, is_word)) if is_list else chosen(values, is_word)
-    moved = np.full(len(values) + 1, MISSING, code_type(words))
-    moved[:-1][is_word] = np.arange(words)
-    per_row = np.append(numbers, np.nan)[cells.codes]
-    return Column(cells.name, _labels(rest, decimal), moved[cells.codes], per_row)
+    codes = np.full(len(values) + 1, MISSING, words.codes.dtype)
+    codes[:-1][is_word] = words.codes
+    if cells.codes is None:
+        return words._replace(codes=codes[:-1], numbers=numbers)
+    return words._replace(codes=codes[cells.codes], numbers=np.append(numbers, np.nan)[cells.codes])
 
 
-def _labels(values: Any, decimal: str | None) -> list[str]:
+def _distinct(cells: Cells) -> tuple[Any, np.ndarray]:
+    if cells.codes is not None:
+        return cells.values, cells.codes
+    encoded = cells.values.dictionary_encode()
+    return encoded.dictionary, codes_of(encoded)
+
+
+def _are_many(numbers: np.ndarray, words: int) -> bool:
+    """Whether the different numbers are many, and no fewer than the different words."""
+    enough = max(MANY_VALUES + 1, words)
+    return len(set(numbers[:_SAMPLE].tolist())) >= enough or len(np.unique(numbers)) >= enough
+
+
+def labels_of(values: Any, decimal: str | None) -> list[str]:
+    """The text of an Arrow array's values, as a file with this decimal mark would have it."""
     if isinstance(values, list):
         return values
     items = values.to_pylist()

@@ -1,34 +1,70 @@
-"""The rows of a Parquet file, in batches of columns."""
+"""Reading a Parquet file, or a folder of them."""
 
+import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bncli.errors import InputError, TooLarge
+from bncli.errors import InputError, TooLarge, listing
 from bncli.limits import MAX_ROWS, MAX_VARIABLES
+from bncli.model.dataset import MISSING
 from bncli.model.variable import first_repeated
-from bncli.tables.arrow import codes_of
+from bncli.tables.arrow import codes_of, is_text
 from bncli.tables.layout import Layout
-from bncli.tables.source import Cells, Source
+from bncli.tables.measurements import labels_of
+from bncli.tables.source import Cells, Source, States, format_of
 
 _BATCH_CELLS = 2_000_000
+_BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-def open_parquet(path: Path, layout: Layout) -> Source:
-    return Source(_batches(path), layout.get("decimal"))
+def open_table(path: Path, layout: Layout, states: States) -> Source:
+    decimal = layout.get("decimal")
+    batches = _folder_batches(path, decimal) if path.is_dir() else _batches(path, decimal)
+    return Source(batches, decimal)
 
 
-def _batches(path: Path) -> Iterator[list[Cells]]:
+def _folder_batches(folder: Path, decimal: str | None) -> Iterator[list[Cells]]:
+    """The files in turn. A subfolder such as `year=2024` gives their rows one more column."""
+    names: list[str] = []
+    for path in _parts(folder):
+        steps = (step.partition("=") for step in path.relative_to(folder).parts[:-1])
+        partitions = {unquote(key): unquote(value) for key, sign, value in steps if sign}
+        for batch in _batches(path, decimal):
+            columns = {cells.name: cells for cells in batch}
+            for name, value in partitions.items():
+                label = "" if value == _BLANK_PARTITION else value
+                columns.setdefault(name, Cells(name, [label], np.zeros(batch[0].rows, np.int8)))
+            names = names or list(columns)
+            if odd := sorted(columns.keys() ^ set(names)):
+                raise InputError(f"{path}: only some files of {folder} have {listing(odd)}")
+            yield [columns[name] for name in names]
+
+
+def _parts(folder: Path) -> list[Path]:
+    """Writers keep their own records under names that start with a dot or an underscore."""
+    parts = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if format_of(path if path.suffix else folder) == "parquet"
+        and path.is_file()
+        and not any(s[0] in "._" and "=" not in s for s in path.relative_to(folder).parts)
+    ]
+    if not parts:
+        raise InputError(f"{folder}: a table must be a regular file, or a folder of Parquet files")
+    return parts
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
     try:
         with pq.ParquetFile(path, pre_buffer=False) as file:
-            names = _names(path, file)
-            if not file.metadata.num_rows:
-                yield [Cells(name, [], np.zeros(0, np.int8)) for name in names]
-            for batch in file.iter_batches(_BATCH_CELLS // len(names), columns=names):
-                yield [_column(name, batch[name]) for name in names]
+            yield file
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
@@ -36,29 +72,69 @@ def _batches(path: Path) -> Iterator[list[Cells]]:
         raise InputError(f"{path}: this cannot be read as Parquet ({cause})") from None
 
 
-def _names(path: Path, file: pq.ParquetFile) -> list[str]:
+def _batches(path: Path, decimal: str | None) -> Iterator[list[Cells]]:
+    with _opened(path) as file:
+        fields, categorical = _fields(path, file), _categorical(file.schema_arrow)
+        flat = [field.name for field in fields if not _is_nested(field.type)]
+        if not file.metadata.num_rows:
+            yield [Cells(field.name, [], np.zeros(0, np.int8)) for field in fields]
+        for batch in file.iter_batches(_BATCH_CELLS // len(fields), columns=flat):
+            blank = np.full(batch.num_rows, MISSING, np.int8)
+            yield [
+                Cells(f.name, [], blank, unreadable=str(f.type))
+                if _is_nested(f.type)
+                else _cells(f.name, batch[f.name], decimal)._replace(declared=f.name in categorical)
+                for f in fields
+            ]
+
+
+def _fields(path: Path, file: pq.ParquetFile) -> list[pa.Field]:
     # pandas stores an index without a name under this one.
     fields = [field for field in file.schema_arrow if not field.name.startswith("__index_level_")]
-    names = [field.name for field in fields]
-    if not names:
+    if not fields:
         raise InputError(f"{path}: there is no table in this file")
-    if len(names) > MAX_VARIABLES or file.metadata.num_rows > MAX_ROWS:
+    if len(fields) > MAX_VARIABLES or file.metadata.num_rows > MAX_ROWS:
         raise TooLarge(
-            f"{path}: there are {file.metadata.num_rows:,} rows of {len(names):,} columns; "
+            f"{path}: there are {file.metadata.num_rows:,} rows of {len(fields):,} columns; "
             f"the limits are {MAX_ROWS:,} and {MAX_VARIABLES:,}"
         )
-    if (repeated := first_repeated(names)) is not None:
+    if (repeated := first_repeated(field.name for field in fields)) is not None:
         raise InputError(f"{path}: two columns are named {repeated!r}; rename one")
-    for field in fields:
-        if pa.types.is_nested(field.type):
-            raise InputError(f"{path}: column {field.name!r} holds {field.type}, not labels")
+    return fields
+
+
+def _categorical(schema: pa.Schema) -> set[str]:
+    """Categories that are numbers come back plain, so only the record of pandas tells of them."""
+    names = {field.name for field in schema if pa.types.is_dictionary(field.type)}
+    with suppress(ValueError, LookupError, TypeError):
+        columns = schema.pandas_metadata["columns"]
+        names |= {c["field_name"] for c in columns if c["pandas_type"] == "categorical"}
     return names
 
 
-def _column(name: str, array: pa.Array) -> Cells:
-    if pa.types.is_dictionary(array.type):  # it may list values that no row holds
-        array = array.dictionary_decode()
-    array = array.dictionary_encode()
+def _is_nested(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_nested(getattr(kind, "storage_type", kind)))
+
+
+def _cells(name: str, array: pa.Array, decimal: str | None) -> Cells:
+    is_uuid = getattr(array.type, "extension_name", "") == "arrow.uuid"
+    array = _plain(array).dictionary_encode()
     array.validate(full=True)  # text that is not UTF-8 must be found while the file is open
-    values = array.dictionary
-    return Cells(name, values, codes_of(array))
+    values, codes = array.dictionary, codes_of(array)
+    if is_uuid:
+        labels = [str(uuid.UUID(bytes=value)) for value in values.to_pylist()]
+        return Cells(name, labels, codes, unreadable="UUIDs")
+    if is_text(values) or pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+        return Cells(name, values, codes)
+    return Cells(name, labels_of(values, decimal), codes)
+
+
+def _plain(array: pa.Array) -> pa.Array:
+    if isinstance(array, pa.ExtensionArray):
+        return array.storage
+    if pa.types.is_dictionary(array.type):  # it may list values that no row holds
+        return array.dictionary_decode()
+    if pa.types.is_timestamp(array.type):
+        with suppress(pa.ArrowInvalid):  # Arrow turns to pandas for nanoseconds
+            return array.cast(pa.timestamp("us", array.type.tz))
+    return array

@@ -5,7 +5,9 @@ import csv
 import gzip
 import re
 import zlib
+from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +17,36 @@ from bncli.spelling import spelled
 
 GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # bytes that do not decode arrive as surrogates
+_TELLING_BYTES = 4096
+_CONTROLS = re.compile(rb"[\0-\x08]")
+_STARTS = {
+    "utf-32": rb"\xff\xfe\0\0|\0\0\xfe\xff",
+    "utf-16": rb"\xff\xfe|\xfe\xff",
+    "utf-16-le": rb"([^\0]\0){4}",
+    "utf-16-be": rb"(\0[^\0]){4}",
+}
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    quote: str = '"'  # empty if no sign quotes
+    padded: bool = True  # spaces before a cell mean nothing, so a run of spaces is one delimiter
+
+    def reader(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=self.padded,
+            strict=strict,
+        )
 
 
 class Record(NamedTuple):
     line: int  # where it starts, counted from 1
     cells: list[str]
+    quoted: bool = False  # whether its first cell is
 
     @property
     def extent(self) -> int:
@@ -30,12 +57,14 @@ class Record(NamedTuple):
         return extent
 
 
+def usual_width(records: Iterable[Record]) -> tuple[int, int]:
+    """The commonest number of cells above one, and how many records have it."""
+    widths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
+    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
+
+
 def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
-
-
-def is_parquet(path: Path) -> bool:
-    return path.suffix.lower() in (".parquet", ".pq")
 
 
 def is_utf8(encoding: str) -> bool:
@@ -53,21 +82,39 @@ def read_lines(path: Path, encoding: str) -> Generator[str, None, None]:
                     raise TooLarge(
                         f"{path}, line {number}: a line may hold {MAX_LINE_LENGTH:,} characters"
                     )
+                if "\0" in line and number > 1:  # no encoding would help
+                    raise InputError(f"{path}, line {number}: this line holds a zero byte")
                 if "\0" in line or (not line.isascii() and _NOT_TEXT.search(line)):
                     raise UnicodeError
                 yield line
                 number += 1
     except UnicodeError:
-        raise InputError(
-            f"{path}, line {number}: this is not {encoding} text; name the file's encoding, as in "
-            f"{spelled('encoding', 'cp1252')} or {spelled('encoding', 'utf-16')}, "
-            "or save it as CSV in UTF-8"
-        ) from None
+        raise _not_text(path, number, encoding) from None
     except GZIP_ERRORS as error:
         raise InputError(f"{path}: this is not a whole gzip file ({error})") from None
 
 
-def parse_records(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator[Record]:
+def _not_text(path: Path, line: int, encoding: str) -> InputError:
+    """Only the advice depends on how the file starts. No other encoding is tried."""
+    start = b""
+    with suppress(*GZIP_ERRORS), gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
+        start = file.read(_TELLING_BYTES)
+    likely = next((name for name, pattern in _STARTS.items() if re.match(pattern, start)), None)
+    if likely is None and _CONTROLS.search(start):
+        return InputError(
+            f"{path}: this is binary data, not a table that bncli reads (delimited text, .parquet, "
+            ".arff or .xlsx); save it as CSV from the program that made it"
+        )
+    example = likely or "cp1252"
+    if codecs.lookup(example).name == codecs.lookup(encoding).name:
+        return InputError(f"{path}, line {line}: this is not {encoding} text; save it in UTF-8")
+    return InputError(
+        f"{path}, line {line}: this is not {encoding} text; save it in UTF-8, "
+        f"or name its encoding, as in {spelled('encoding', example)}"
+    )
+
+
+def parse_records(lines: Iterable[str], dialect: Dialect, skipped: int = 0) -> Iterator[Record]:
     """The records in the lines that follow `skipped` others. Raises `csv.Error` with a place."""
     raw: list[str] = []
 
@@ -78,10 +125,10 @@ def parse_records(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Ite
 
     start = skipped + 1
     try:
-        for cells in csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True):
+        for cells in dialect.reader(remembered()):
             if len(raw) > 1 or any("\n" in cell for cell in cells[-1:]):
-                _check_quotes(raw, delimiter)
-            yield Record(start, cells)
+                _check_quotes(raw, dialect)
+            yield Record(start, cells, raw[0].lstrip(" ")[:1] == dialect.quote)
             start += len(raw)
             raw.clear()
     except csv.Error:
@@ -91,7 +138,7 @@ def parse_records(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Ite
         ) from None
 
 
-def _check_quotes(lines: list[str], delimiter: str) -> None:
+def _check_quotes(lines: list[str], dialect: Dialect) -> None:
     """A stray quote swallows the rows after it, so a record of several lines must be exact."""
     trimmed = [line.rstrip() + "\n" for line in lines]
-    list(csv.reader(trimmed, delimiter=delimiter, skipinitialspace=True, strict=True))
+    list(dialect.reader(trimmed, strict=True))

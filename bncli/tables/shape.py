@@ -1,131 +1,72 @@
-"""Working out, from its first lines, how a file of delimited text is laid out."""
+"""Where the header and the rows are among the records of a text file or a sheet."""
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 from bncli.errors import InputError, TooLarge
 from bncli.limits import MAX_VARIABLES
 from bncli.progress import note
 from bncli.spelling import spelled
-from bncli.tables.cells import decimal_mark
-from bncli.tables.header import check_is_header, column_names, note_second_header
+from bncli.tables.header import check_is_header, column_names, lacks_row_names_heading
+from bncli.tables.header_rows import check_one_header_row
 from bncli.tables.layout import Layout
-from bncli.tables.records import Record, parse_records, read_lines
+from bncli.tables.records import Record, usual_width
+from bncli.tables.source import States
 
-_DELIMITERS = ",;\t|"
-_HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_LINES = 1000, 100_000, 12
-_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?\s*')  # Excel's way to name the delimiter
+HEAD_RECORDS = 1000  # the most that are looked at to find a shape
 
 
 @dataclass(frozen=True)
 class Shape:
-    """How a file is laid out. A column that has neither name nor values has the name None."""
-
-    encoding: str
-    delimiter: str
-    decimal: str | None  # None leaves numbers as they are written
-    names: list[str | None]
+    names: list[str | None]  # None for a column that has neither name nor values
     lines_before: int  # the lines above the first row of data
+    row_names: str | None  # what the first column is called, if the file gives it no name
+    delimiter: str | None  # None in a sheet
+
+    @property
+    def named(self) -> list[str]:
+        return list(filter(None, self.names))
 
 
-def detect(path: Path, layout: Layout) -> Shape:
-    encoding, skipped = layout.get("encoding") or "UTF-8", layout.get("skip_rows") or 0
-    header = bool(layout.get("header", True))
-    lines = _head(path, encoding, skipped)
-    delimiter = layout.get("delimiter")
-    if lines and (named := _SEPARATOR_LINE.fullmatch(lines[0])):
-        delimiter, lines, skipped = delimiter or named[1], lines[1:], skipped + 1
-    delimiter = delimiter or _choose_delimiter(path, lines)
-    records = _head_records(path, lines, delimiter, skipped)
+def shape_of(
+    path: Path, records: list[Record], layout: Layout, states: States, delimiter: str | None
+) -> Shape:
+    """The shape that the first `records` show, where the user's `layout` leaves it open."""
+    has_header = layout.get("header") is not False
     top = filled = _first_filled(path, records)
-    if "skip_rows" not in layout:
-        top = _below_titles(path, records, top, header)
+
+    def is_short(position: int) -> bool:
+        return lacks_row_names_heading(records[position], records[position + 1 :], delimiter)
+
+    if "skip_rows" not in layout and not (has_header and is_short(top)):
+        top = _below_titles(path, records, top, has_header)
     first, rest = records[top], records[top + 1 :]
     if first.extent > MAX_VARIABLES:
         raise TooLarge(
             f"{path}: there are {first.extent:,} columns; the limit is {MAX_VARIABLES:,}"
         )
-    names: list[str | None]
-    if header:
-        if "skip_rows" not in layout:
-            check_is_header(path, first, rest, records[filled] if filled < top else None)
-        names, body = column_names(path, first, rest), rest
-        note_second_header(path, rest)
-        lines_before = first.line + len(re.findall(r"\r\n?|\n", ",".join(first.cells)))
-    else:
-        names, body = [f"V{i + 1}" for i in range(len(first.cells))], records[top:]
-        lines_before = first.line - 1
-    decimal = layout.get("decimal")
-    if decimal is None and delimiter != ",":
-        decimal = decimal_mark({cell.strip() for record in body for cell in record.cells})
-        if decimal:
-            hint = spelled("decimal", ".")
-            note(f"{path}: read with decimal commas ({hint} if they are something else)")
-    return Shape(encoding, delimiter, decimal, names, lines_before)
+    if not has_header:
+        numbered: list[str | None] = [f"V{i + 1}" for i in range(len(first.cells))]
+        return Shape(numbered, first.line - 1, None, delimiter)
+    if is_short(top):
+        first = first._replace(cells=["", *first.cells])
+    further = (layout.get("header_rows") or 1) - 1
+    if further > len(rest):
+        raise InputError(f"{path}: {spelled('header_rows', further + 1)} leaves no rows")
+    if not layout.keys() & {"skip_rows", "header_rows"}:
+        check_is_header(path, first, rest, records[filled] if filled < top else None)
+    names = column_names(path, first, rest[further:])
+    if "header_rows" not in layout:
+        check_one_header_row(path, [states.get(name or "", ()) for name in names], rest)
+    last = records[top + further]
+    lines_before = last.line + (_line_breaks(last) if delimiter else 0)
+    return Shape(names, lines_before, None if first.cells[0].strip() else names[0], delimiter)
 
 
-def _head(path: Path, encoding: str, skipped: int) -> list[str]:
-    lines, characters = [], 0
-    with closing(read_lines(path, encoding)) as source:
-        for line in islice(source, skipped, skipped + _HEAD_LINES):
-            lines.append(line)
-            characters += len(line)
-            if characters > _HEAD_CHARACTERS and len(lines) >= _FEWEST_LINES:
-                break
-    return lines
-
-
-def _head_records(path: Path, lines: list[str], delimiter: str, skipped: int) -> list[Record]:
-    records: list[Record] = []
-    try:
-        records.extend(parse_records(lines, delimiter, skipped))
-    except csv.Error as error:
-        # Further down, the head may just end inside a quoted cell: the reader will judge that.
-        if not any(record.extent for record in records):
-            raise InputError(f"{path}, {error}") from None
-    return records
-
-
-def _usual_width(records: Iterable[Record]) -> tuple[int, int]:
-    """The commonest number of cells above one, and how many records have it."""
-    widths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
-    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
-
-
-def _choose_delimiter(path: Path, lines: list[str]) -> str:
-    """The delimiter that cuts the most records into equally many cells."""
-    text = "".join(lines)
-    votes = {}
-    for delimiter in filter(text.__contains__, _DELIMITERS):
-        records: list[Record] = []
-        with suppress(csv.Error):
-            records.extend(r for r in parse_records(lines, delimiter) if r.extent or r.cells[1:])
-        _, agreeing = _usual_width(records)
-        if agreeing and (2 * agreeing >= len(records) or len(records[0].cells) > 1):
-            votes[delimiter] = agreeing
-    best = [delimiter for delimiter in votes if votes[delimiter] == max(votes.values())]
-    if len(best) > 1 and "," in best and not re.search(r"(?<!\d),|,(?!\d)", text):
-        best.remove(",")  # all of them are decimal commas
-    if len(best) > 1:
-        raise InputError(
-            f"{path}: both {best[0]!r} and {best[1]!r} could separate the columns; "
-            f"say which with {spelled('delimiter')}"
-        )
-    if not best and _is_spaced(lines):
-        hint = spelled("delimiter", " ")
-        note(f"{path}: read as one column ({hint} if spaces separate the columns)")
-    return best[0] if best else ","
-
-
-def _is_spaced(lines: list[str]) -> bool:
-    words = {len(line.split()) for line in lines} - {0}
-    return len(words) == 1 and words != {1}
+def _line_breaks(record: Record) -> int:
+    return len(re.findall(r"\r\n?|\n", ",".join(record.cells)))
 
 
 def _first_filled(path: Path, records: list[Record]) -> int:
@@ -137,7 +78,7 @@ def _first_filled(path: Path, records: list[Record]) -> int:
 
 def _below_titles(path: Path, records: list[Record], top: int, header: bool) -> int:
     """The position of the first record that is wide enough to belong to the table."""
-    usual, _ = _usual_width(records)
+    usual, _ = usual_width(records)
     width = max((r.extent for r in records if len(r.cells) == usual), default=0)
     wide = next((i for i in range(top, len(records)) if records[i].extent >= width), top)
     last_blank = max((i for i in range(wide) if not records[i].extent), default=-1)
@@ -158,3 +99,35 @@ def _below_titles(path: Path, records: list[Record], top: int, header: bool) -> 
             f"({spelled('skip_rows')} says otherwise)"
         )
     return start
+
+
+def rows_of(path: Path, records: Iterable[Record], shape: Shape) -> Iterator[list[str]]:
+    """The cells of the named columns. A line without separators or text is no row."""
+    named = [i for i, name in enumerate(shape.names) if name]
+    unnamed = [i for i in range(named[-1]) if not shape.names[i]]
+    gap = 0
+    for record in records:
+        cells, extent = record.cells, record.extent
+        if not extent and len(cells) < len(shape.names):
+            gap += 1
+            continue
+        if len(shape.names) == 1:  # but between the rows of a single column it is a blank
+            yield from [[""]] * gap
+        gap = 0
+        if not extent <= named[-1] + 1 <= len(cells) or any(cells[i].strip() for i in unnamed):
+            raise _ragged(path, record, shape)
+        yield [cells[i] for i in named] if unnamed else cells[: len(named)]
+
+
+def _ragged(path: Path, record: Record, shape: Shape) -> InputError:
+    place, found = f"{path}, line {record.line}", len(record.cells)
+    if found == len(shape.names) or shape.delimiter is None:
+        return InputError(f"{place}: there is a value in a column that has no name; name it")
+    first_is_long = found == len(shape.names) + 1 and record.line == shape.lines_before + 1
+    return InputError(
+        f"{place}: this row has {found:,} cell{'s' * (found != 1)}, but the table has "
+        f"{len(shape.names):,}, separated by {shape.delimiter!r}; "
+        f"{'give every column a name' if first_is_long else 'mend the row'}, or give the "
+        f"separator with {spelled('delimiter')}, or pass over lines above the header with "
+        f"{spelled('skip_rows')}"
+    )

@@ -1,8 +1,9 @@
 """What the reader of each file format delivers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,14 @@ import numpy as np
 from bncli.model.variable import Variable
 from bncli.tables.column import code_type
 
+States = Mapping[str, Collection[str]]  # the labels that some columns are known to take
 BATCH_CELLS = 500_000  # for readers that go row by row
+
+_ENDINGS = {
+    "parquet": (".parquet", ".pq"),
+    "weka": (".arff", ".arff.gz"),
+    "workbook": (".xlsx", ".xlsm"),
+}
 
 
 class Cells(NamedTuple):
@@ -18,9 +26,13 @@ class Cells(NamedTuple):
 
     name: str
     values: Any  # a list of text, or an Arrow array
-    codes: np.ndarray
-    categorical: bool = False
+    codes: np.ndarray | None  # None if `values` is an Arrow array with a value for each row
+    declared: bool = False
     unreadable: str = ""
+
+    @property
+    def rows(self) -> int:
+        return len(self.values if self.codes is None else self.codes)
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,12 @@ class Source:
     guarded: bool = False  # whether an apostrophe may stand before a would-be formula
     declared: Mapping[str, Variable] = field(default_factory=dict)
     row_names: str | None = None  # the column that holds them, if its values all differ
+
+
+def format_of(path: Path) -> str:
+    """The name of the module that reads a file of this name, with its `open_table`."""
+    name = path.name.lower()
+    return next((kind for kind, ends in _ENDINGS.items() if name.endswith(ends)), "delimited")
 
 
 def batches_of_rows(names: Sequence[str], rows: Iterator[Sequence[str]]) -> Iterator[list[Cells]]:

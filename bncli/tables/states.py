@@ -22,6 +22,7 @@ _CLOSE_SHARE = 0.7  # of the steps between nearly consecutive numbers, so many a
 _MOST_EXPLAINED = 5
 
 _TIME = re.compile(r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,4}([T ,].*)?|\d\d?:\d\d:\d\d.*")
+_ID_NAME = re.compile(r"(^|[\W_])[Ii][Dd]$|[a-z]I[Dd]$")
 _GROUPED_NUMBER = re.compile(r"[-+−]?\d+([., \xa0\u202f]\d+)*")
 _STARTS_AS_NUMBER = re.compile(r"[-+−($€£ ]*[.,]?\d.*")
 
@@ -40,6 +41,7 @@ class _Census:
     """What the filled cells of a column hold."""
 
     def __init__(self, column: Column) -> None:
+        self.name = column.name
         counts, spelt = column.counts(), numbers_of(column.values)
         unspelt = column.distinct_numbers()
         self.labels = list(compress(column.values, counts.tolist()))
@@ -63,11 +65,13 @@ class _Census:
 
     @property
     def is_id(self) -> bool:
-        """All different, and either text or nearly consecutive."""
+        """All different, and either text, or nearly consecutive, or called an ID."""
         if not (self.unique and self.numeric):
             return self.unique
         if not self.whole or len(self.numbers) < self.distinct:
             return False
+        if self.distinct == self.filled and _ID_NAME.search(self.name):
+            return True
         return bool((np.diff(np.sort(self.numbers)) <= 2).mean() >= _CLOSE_SHARE)
 
 
@@ -81,14 +85,18 @@ def choose_states(column: Column, binning: Binning | None, weights: np.ndarray |
     if column.numbers is None and len(column.values) <= few:
         return _as_labelled(column)
     census = _Census(column)
-    if binning and census.numeric and (census.many or _few_are_cut(census, binning)):
+    cut = binning and census.numeric and (census.many or _few_are_cut(census, binning))
+    if binning and cut and not _are_numbered_categories(column):
         if census.is_id:
             hint = spelled("ignore", [column.name])
             note(f"{column.name!r} looks like an ID; {hint} leaves it out")
         return _binned(column.as_numbers(), binning, weights)
     if (problem := _problem(column, census)) is not None:
-        raise problem
-    if census.mostly(_STARTS_AS_NUMBER):
+        if not (column.declared and problem.declarable):
+            raise problem
+        if census.unique or census.timestamps or not census.whole:
+            note(f"column {column.name!r} {problem.reason}, but its categories are taken as states")
+    if not census.numeric and census.mostly(_STARTS_AS_NUMBER):
         note(
             f"{column.name!r} has {census.distinct:,} states, since labels such as "
             f"{census.labels[-1]!r} are not plain numbers and cannot be binned"
@@ -109,6 +117,14 @@ def _is_code(label: str) -> bool:
     if math.isnan(number_of(label)):
         return _STARTS_AS_NUMBER.match(label) is not None
     return re.match(r"0\d", label) is not None
+
+
+def _are_numbered_categories(column: Column) -> bool:
+    """Whether the column's declared categories are just numbered, from 0 or from 1."""
+    if not column.declared:
+        return False
+    start = 0 if "0" in column.values else 1
+    return set(column.values) == set(map(str, range(start, start + len(column.values))))
 
 
 def _problem(column: Column, census: _Census) -> Unsuitable | None:
@@ -171,8 +187,11 @@ def not_a_number(label: str) -> str:
     )
 
 
-def refusal(problems: Sequence[Unsuitable], ignored: Sequence[str]) -> InputError:
-    """One message for all unsuitable columns, which ends with the options that settle them."""
+def refusal(problems: Sequence[Unsuitable], ignored: Sequence[str], alone: bool) -> InputError:
+    """One message for all unsuitable columns, which ends with the options that settle them.
+
+    They are `alone` if no other column would be left to learn from.
+    """
     numeric = [problem for problem in problems if problem.binnable]
     others = [problem for problem in problems if not problem.binnable]
     causes = [f"column {p.name!r} {p.reason}" for p in others[:_MOST_EXPLAINED]]
@@ -186,9 +205,12 @@ def refusal(problems: Sequence[Unsuitable], ignored: Sequence[str]) -> InputErro
     kept = [] if style() == "command" else ignored  # flags add up, but a list is given anew
     options: dict[str, object] = {"ignore": [*kept, *(p.name for p in others)]} if others else {}
     hint = spelled_together(options | ({"bins": 5} if numeric else {}))
-    if not all(problem.declarable for problem in problems):
-        return InputError(f"{'; '.join(causes)}. To go on, add: {hint}")
-    return InputError(
-        f"{'; '.join(causes)}. If such values really are states, declare them with "
-        f"{spelled('states')}. Otherwise add: {hint}"
-    )
+    declarable = all(problem.declarable for problem in problems)
+    parts = ["; ".join(causes)]
+    if declarable:
+        parts.append(f"If such values really are states, declare them with {spelled('states')}")
+    if alone and not numeric:
+        parts.append("There is no other column to learn from")
+    else:
+        parts.append(f"{'Otherwise' if declarable else 'To go on,'} add: {hint}")
+    return InputError(". ".join(parts))

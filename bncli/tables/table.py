@@ -1,7 +1,7 @@
 """A table in memory, whether it came from a file or from a DataFrame."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from bncli.errors import InputError, listing, located
@@ -22,6 +22,7 @@ class Table:
     place: str = ""  # the file's path, for messages
     left_out: Sequence[str] = ()  # names that the source has, but that are not among `columns`
     declared: Mapping[str, Variable] = field(default_factory=dict)  # by the file itself
+    row_names: Column | None = None  # which are left out
 
     @property
     def names(self) -> list[str]:
@@ -53,12 +54,17 @@ def stacked(tables: Sequence[Table]) -> Table:
         return first
     columns = {name: _common([table.columns[name] for table in tables]) for name in first.columns}
     place = f"{first.place or 'the data'}, with the test rows after its {first.rows:,}"
-    return replace(first, columns=columns, rows=sum(table.rows for table in tables), place=place)
+    declared = {
+        name: variable
+        for name, variable in first.declared.items()
+        if name in columns and set(columns[name].values) <= set(variable.states)
+    }
+    return Table(columns, sum(table.rows for table in tables), place, first.left_out, declared)
 
 
 def _common(parts: list[Column]) -> Column:
     column = joined(parts)
-    if column.categorical and all(len(part.values) == len(column.values) for part in parts):
+    if column.ordered and all(len(part.values) == len(column.values) for part in parts):
         return column  # the same categories everywhere keep their order
     if column.numbers is not None:
         column = column.as_numbers()

@@ -12,10 +12,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bncli.errors import InputError
 from bncli.files import PathLike, replacing
 from bncli.tables.cells import guard
 from bncli.tables.frames import column_of, names_of
-from bncli.tables.records import is_gzipped, is_parquet
+from bncli.tables.records import is_gzipped
+from bncli.tables.source import format_of
 
 _SLICE_CELLS = 1_000_000
 _NEEDS_QUOTES = re.compile(r'[,;|\t"\r\n]')  # any delimiter that a reader might try
@@ -33,8 +35,10 @@ def write_batches(frames: Iterable[pd.DataFrame], path: PathLike | None) -> None
         sys.stdout.buffer.writelines(_text(frames, ","))
         return
     path = Path(path)
+    if format_of(path) in ("workbook", "weka"):
+        raise InputError(f"{path}: tables are written as CSV, TSV or Parquet; choose such a name")
     with replacing(path) as scratch, ExitStack() as stack:
-        if is_parquet(path):
+        if format_of(path) == "parquet":
             _write_parquet(frames, scratch)
             return
         file = stack.enter_context(scratch.open("wb"))

@@ -84,6 +84,13 @@ SAVINGS = {
     "trailing separators": saved(lineterminator=",\n"),
     "trailing separators in the rows only": "town,dose,ill\n" + saved(ROWS, ",\n"),
     "empty first column": saved([["", *row] for row in (HEADER, *ROWS)]),
+    "spaces": saved(delimiter=" ", quoting=csv.QUOTE_ALL),
+    "single spaces around blanks": saved(delimiter=" "),
+    "runs of spaces": " " + saved(delimiter="|", quoting=csv.QUOTE_ALL).replace("|", "   "),
+    "spaces and decimal commas": saved(delimiter=" ", quoting=csv.QUOTE_ALL).replace(".", ","),
+    "title above spaces": "Survey\n" + saved(delimiter=" ", quoting=csv.QUOTE_ALL),
+    "row names": saved([HEADER, *([i + 1, *row] for i, row in enumerate(ROWS))]),
+    "an index": saved([["", *HEADER], *([i, *row] for i, row in enumerate(ROWS))]),
     "decomposed accents": CLEAN.replace("Å", "A\u030a"),
 }
 
@@ -267,29 +274,32 @@ def test_paths_and_options_that_cannot_work(read, tmp_path):
     for path, message in [("pipe", "regular file"), (".", "regular file"), ("no", "no such file")]:
         with pytest.raises(InputError, match=message):
             read_table(tmp_path / path)
-    with pytest.raises(InputError, match="save the sheet as CSV"):
-        read(CLEAN, "t.xlsx")
-    for bad in ({"delimiter": "ab"}, {"decimal": "x"}, {"encoding": "hex"}, {"skip_rows": -1}):
+    with pytest.raises(InputError, match=r"save it as \.xlsx"):
+        read(CLEAN, "t.xls")
+    with pytest.raises(InputError, match="written as CSV, TSV or Parquet"):
+        write_table(read(CLEAN), tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="not both"):
+        checked_layout({"header": False, "header_rows": 2})
+    for bad in (
+        {"quote": "ab"},
+        {"header_rows": -1},
+        {"sheet": 1},
+        {"delimiter": "ab"},
+        {"decimal": "x"},
+        {"encoding": "hex"},
+        {"skip_rows": -1},
+    ):
         with pytest.raises(InputError, match="--"):
             checked_layout(bad)
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz", "t.parquet"])
-def test_a_damaged_file_gives_data_or_a_refusal(read, tmp_path, name):
+def test_a_damaged_file_gives_data_or_a_refusal(read, damaged, tmp_path, name):
     write_table(pd.DataFrame(ROWS * 3, columns=HEADER), tmp_path / name)
-    whole, random = (tmp_path / name).read_bytes(), np.random.default_rng(0)
     refused = 0
-    for _ in range(400):
-        content = bytearray(whole)
-        for place in random.integers(len(whole), size=random.integers(1, 4)):
-            junk = (
-                random.bytes(1)
-                if random.random() < 0.4
-                else bytes(random.choice([*b',;"\n\r '], 1).tolist())
-            )
-            content[place : place + random.choice([0, 1, 1, 1, 20])] = junk
+    for content in damaged((tmp_path / name).read_bytes(), 400):
         try:
-            assert encode(read(bytes(content), name), bins=2).rows > 0
+            assert encode(read(content, name), bins=2).rows > 0
         except InputError:
             refused += 1
     assert refused > 100

@@ -52,6 +52,7 @@ def test_numbers_give_the_bins_and_codes_of_their_text(tmp_path, monkeypatch, bl
     text = read_table(path, layout, as_text=lambda name: True)
     for options in ({}, {"weights": "w"}, {"fit_rows": slice(400)}):
         assert_same(encode(table, bins=4, **options), encode(text, bins=4, **options))
+    assert_same(encode(table, bins=40), encode(text, bins=40))
     assert_same(encode(table, bins=4), encode(bncli.read_data(path, **layout), bins=4))
 
 
@@ -80,6 +81,14 @@ def test_declared_states_are_matched_by_their_text(tmp_path):
     path = write(tmp_path / "t.csv", {"zip": states, "y": "a" * 50})
     (data,) = common_data([path], {}, states={"zip": states})
     assert (data.variables[0], data.codes[0].tolist()) == (Variable("zip", states), [*range(50)])
+
+
+@pytest.mark.parametrize("bins", [3, 30])
+def test_each_number_lies_in_its_bin(bins):
+    numbers = np.random.default_rng(0).integers(0, 99, 500) / 4
+    data = encode(pd.DataFrame({"x": numbers}), bins=bins)
+    bounds = np.array([-np.inf, *data.variables[0].edges, np.inf])
+    assert ((bounds[data.codes[0]] < numbers) & (numbers <= bounds[data.codes[0] + 1])).all()
 
 
 def test_the_choice_of_cuts_can_be_replaced():
