@@ -13,6 +13,7 @@ SECTIONS = [
     "trees",
     "process",
     "growth",
+    "large",
     "budgets",
     "learners",
     "grid",

@@ -14,7 +14,7 @@ from bncli.model.variable import position_of
 from bncli.native.clock import work_clock
 from bncli.progress import Progress, silent
 from bncli.scoring.counting import Counter
-from bncli.scoring.criteria import criterion
+from bncli.scoring.criteria import Criterion, criterion
 from bncli.scoring.scorer import Scorer
 
 TOLERANCE = 1e-6  # scores this close are tied
@@ -27,6 +27,7 @@ class Structure(NamedTuple):
     steps: int = 0
     order: tuple[int, ...] | None = None
     interrupted: bool = False  # by Ctrl-C, which an anytime search survives
+    timed_out: bool = False  # the time limit cut the search short
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +45,14 @@ class Problem:
     def counter(self) -> Counter:
         return Counter(self.data, merge=True)
 
+    @property
+    def rule(self) -> Criterion:
+        score, lam, ess = self.options.score or "ll", self.options.lam, self.options.ess
+        return criterion(score, self.data.total_weight, lam, ess)
+
     @cached_property
     def scorer(self) -> Scorer:
-        score, lam, ess = self.options.score or "ll", self.options.lam, self.options.ess
-        return Scorer(self.counter, criterion(score, self.data.total_weight, lam, ess))
+        return Scorer(self.counter, self.rule)
 
     @property
     def class_index(self) -> int:
@@ -60,6 +65,13 @@ class Problem:
         problem = replace(self, deadline=deadline)
         vars(problem)["counter"] = self.counter  # `replace` drops cached properties
         return problem
+
+    def time_left(self) -> float:
+        return self.deadline - work_clock()
+
+    def after(self, share: float) -> float:
+        """The moment at which this share of the time left will have passed."""
+        return work_clock() + share * self.time_left()
 
     def out_of_time(self) -> bool:
         return work_clock() >= self.deadline

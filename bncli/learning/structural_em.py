@@ -25,6 +25,7 @@ _MOST_ROUNDS = 10  # in each stage
 _ANNEAL_ROUNDS = 2
 _INFLATION = 8.0  # counting each row this often weakens any penalty by about as much
 _MOST_SLOWDOWN = 20
+SHORTEST_FIT = 2  # passes over the rows: one for the counts, and one for the likelihood
 
 
 class _Model(NamedTuple):
@@ -35,36 +36,56 @@ class _Model(NamedTuple):
 
 
 class StructuralEM:
+    """`pass_seconds` is the time of one pass of EM, so that none begins that would end late."""
+
     def __init__(
-        self, rows: Incomplete, problem: Problem, search: Callable[[Problem], Structure]
+        self,
+        rows: Incomplete,
+        problem: Problem,
+        search: Callable[[Problem], Structure],
+        pass_seconds: Callable[[Structure], float] = lambda structure: 0.0,
     ) -> None:
         self._rows, self._problem, self._search = rows, problem, search
+        self._pass_seconds = pass_seconds
         options = problem.options
         self._rule = criterion(str(options.score), rows.data.total_weight, options.lam, options.ess)
         self._draws = self._steps = 0
-        self._interrupted = False
+        self._interrupted = self._timed_out = False
         self._best = self._fitted(problem.start, self._em(problem.start), None)
 
     def run(self) -> tuple[Structure, Fit]:
         """The best structure found, over all variables, and its fit."""
+        structure = self.search(converge=True)
+        return with_constants(structure, self._rows.data), self._best.fit
+
+    def search(self, converge: bool = False) -> Structure:
+        """The best structure found, over the searched variables."""
         search = self._problem.options.search
         try:
             self._improve(search)
             best = self._best
-            if not self._interrupted and not self._problem.out_of_time():
+            if converge and not self._interrupted and self._has_time(best.structure):
                 self._best = best._replace(fit=best.em.fit(best.fit.counts))
+                self._has_time(best.structure)  # notes whether EM stopped for the limit
         except KeyboardInterrupt:
             if search != "anneal":  # the one search that survives Ctrl-C
                 raise
             self._interrupted = True
-        structure = self._best.structure._replace(steps=self._steps, interrupted=self._interrupted)
-        return with_constants(structure, self._rows.data), self._best.fit
+        return self._best.structure._replace(
+            steps=self._steps, interrupted=self._interrupted, timed_out=self._timed_out
+        )
+
+    def _has_time(self, structure: Structure) -> bool:
+        """Whether the shortest fit of this structure would end in time. If not, the run says so."""
+        enough = self._problem.time_left() > SHORTEST_FIT * self._pass_seconds(structure)
+        self._timed_out |= not enough
+        return enough
 
     def _improve(self, search: str) -> None:
         """Searches start afresh, since the early completions suggest false arcs. Annealing is
         slow, and waits until greedy rounds have made the completions good."""
         start, anneals = self._problem.start, search == "anneal"
-        search, until = ("greedy", self._after(0.5)) if anneals else (search, math.inf)
+        search, until = ("greedy", self._problem.after(0.5)) if anneals else (search, math.inf)
         for enriched in (False, True):
             for _ in range(_MOST_ROUNDS):
                 if work_clock() >= until or not self._round(search, start, 0.5, enriched):
@@ -78,14 +99,14 @@ class StructuralEM:
         Returns whether that was better.
         """
         best = self._best
-        if self._interrupted or self._problem.out_of_time():
+        if self._interrupted or not self._has_time(best.structure):
             return False
         if (source := self._enriched() if enriched else best) is None:
             return False
         completed = self._completed(source)
         found = self._searched(completed, search, start, share)
         self._steps += found.steps
-        if found.parents == best.structure.parents:
+        if found.parents == best.structure.parents or not self._has_time(found):
             return False
         try:
             em = self._em(found)
@@ -109,6 +130,8 @@ class StructuralEM:
         completed = self._completed(best)
         inflated = replace(completed, weights=_INFLATION * completed.row_weights())
         found = self._searched(inflated, "greedy", best.structure, 0.3)
+        if not self._has_time(found):
+            return None
         try:
             em = self._em(found)
         except TooLarge:
@@ -126,19 +149,17 @@ class StructuralEM:
             data=data.take_variables(searched_variables(data.variables)),
             options=replace(self._problem.options, search=search),
             start=start._replace(steps=0),
-            deadline=self._after(share),
+            deadline=self._problem.after(share),
         )
         found = self._search(problem)
         self._interrupted |= found.interrupted
+        self._timed_out |= found.timed_out
         return found
 
-    def _after(self, share: float) -> float:
-        """The moment at which this share of the time left will have passed."""
-        now = work_clock()
-        return now + share * (self._problem.deadline - now)
-
     def _em(self, structure: Structure) -> EM:
-        return EM(self._rows, with_constants(structure, self._rows.data), self._problem)
+        deadline = self._problem.deadline - SHORTEST_FIT * self._pass_seconds(structure)
+        whole = with_constants(structure, self._rows.data)
+        return EM(self._rows, whole, replace(self._problem, deadline=deadline))
 
     def _fitted(self, structure: Structure, em: EM, completed: Dataset | None) -> _Model:
         rows, whole = self._rows, with_constants(structure, self._rows.data)

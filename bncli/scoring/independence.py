@@ -40,7 +40,7 @@ class GSquared:
 
     def __init__(self, data: Dataset) -> None:
         self._states = np.array(data.cards, np.int64)
-        self._counter = Counter(_with_missing_state(data))
+        self._counter = Counter(with_missing_state(data))
 
     def dependence(self, tests: np.ndarray) -> Dependence:
         """Test each row of `tests`, which lists a pair and then the conditioning variables."""
@@ -63,7 +63,7 @@ class GSquared:
         return Dependence(results[:, 0], freedom, results[:, 1])
 
 
-def _with_missing_state(data: Dataset) -> Dataset:
+def with_missing_state(data: Dataset) -> Dataset:
     """Complete data, in which a variable with blanks has one more state for them."""
     if data.complete:
         return data

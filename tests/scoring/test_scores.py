@@ -5,7 +5,7 @@ import pytest
 
 from bncli.graph.atoms import search_size
 from bncli.scoring.counting import Counter
-from bncli.scoring.criteria import criterion, textbook_scores
+from bncli.scoring.criteria import criterion, scores_of_counts, textbook_scores
 from bncli.scoring.scorer import Scorer
 from tests.graph.naive import parse
 from tests.scoring import naive
@@ -62,3 +62,8 @@ def test_bic_charges_the_product_of_the_parents_states_in_nats(arcs, cards, para
     data = naive.dependent_data(np.random.default_rng(0), cards, 1000)
     ll, bic = textbook_scores(data, parse(arcs, len(cards)))
     assert ll - bic == pytest.approx(parameters * math.log(1000) / 2)
+
+
+def test_expected_counts_too_small_to_divide_leave_the_scores_finite():
+    with_dust = scores_of_counts([np.array([[300.0, 100.0], [5e-324, 0.0]])], 400)
+    assert with_dust == scores_of_counts([np.array([[300.0, 100.0], [0.0, 0.0]])], 400)

@@ -84,6 +84,10 @@ class EM:
             tables, last = smooth(counts, pseudo_count), objective
         else:
             note(f"EM stopped after {_MOST_ITERATIONS} iterations, before it had converged")
+        return self.evaluate(counts)
+
+    def evaluate(self, counts: list[np.ndarray]) -> Fit:
+        """These counts as they are, with their likelihood."""
         return Fit(counts, self._log_likelihood(smooth(counts, 0.0)))
 
     def complete(self, counts: list[np.ndarray], draw: int) -> Dataset:

@@ -33,12 +33,13 @@ def search_greedy(problem: Problem, anytime: bool = False) -> Structure:
             raise
         interrupted = True
     order = None if edits else problem.start.order
-    return Structure(_edited(problem.start.parents, edits), len(edits), order, interrupted)
+    parents = _edited(problem.start.parents, edits)
+    return Structure(parents, len(edits), order, interrupted, problem.out_of_time())
 
 
 def _best_edits(problem: Problem, moves: Moves) -> Iterator[tuple[Edit, float]]:
     sized = problem.scorer.rule.size_cost > 0 or problem.constraints.max_size is not None
-    charge = _SizeCharge(problem, moves) if sized else None
+    charge = _SizeCharge(problem, moves) if sized and not problem.out_of_time() else None
     while not problem.out_of_time():
         edits, gains = charge.contenders() if charge else moves.best()
         best, first = _first_best(edits, gains)

@@ -9,12 +9,13 @@ from bncli.graph.marking import ADD, DELETE, REVERSE
 from bncli.learning.problem import TOLERANCE, Problem
 from bncli.native.arrays import Bool1, Float1, Float2, Int1, Int2
 from bncli.native.kernels import inline, kernel
-from bncli.native.threads import map_threads
+from bncli.native.threads import map_threads, split
 from bncli.scoring.counting import Rows, Scratch
 from bncli.scoring.criteria import Criterion
 from bncli.scoring.scorer import count_buffer, score_extensions, score_family
 
 _ROWS_PER_TASK = 32_000_000  # rows times arcs
+_ARCS_PER_BLOCK = 2_000_000
 
 
 class Moves:
@@ -24,7 +25,7 @@ class Moves:
         self._problem = problem
         self._parents = [list(others) for others in problem.start.parents]
         n = len(self._parents)
-        self.gain = np.full((n, n), -np.inf)
+        self.gain = np.empty((n, n))
         self._peak = np.zeros(n)  # of each child's additions
         self._most_states = max(problem.data.cards)
         # The arcs that may be toggled.
@@ -58,7 +59,7 @@ class Moves:
     def _toggle(self, child: int, parent: int) -> None:
         self._parents[child] = sorted(set(self._parents[child]) ^ {parent})
         self._arcs.view(np.uint8)[child, parent >> 3] ^= 1 << (parent & 7)
-        self._score(child, self._open)
+        self._score(child, self._open[child])
         if parent in self._parents[child]:
             _inherit(self._ancestors, child, parent)
         else:
@@ -75,25 +76,33 @@ class Moves:
         return self._edits[:found], self._gains[:found]
 
     def _score_all(self) -> None:
-        """Between two roots an arc gains the same either way, so each such pair is counted once."""
-        problem, n = self._problem, len(self._parents)
+        """A block of children at a time. Past the time limit, the gains are left unset."""
+        n = len(self._parents)
+        self._problem.scorer  # noqa: B018 - built here, not by two threads at once
         roots = np.array([not others for others in self._parents])
-        mirrored = np.tril(roots & roots[:, None] & self._open & self._open.T)
-        counted = self._open & ~mirrored
-        problem.scorer  # noqa: B018 - built here, not by two threads at once
+        for block in split(n, 1 + n * n // _ARCS_PER_BLOCK):
+            if not self._problem.out_of_time():
+                self._score_block(block, roots)
 
-        def score(children: range) -> None:
-            for child in children:
+    def _score_block(self, block: slice, roots: np.ndarray) -> None:
+        """Between two roots an arc gains the same either way, so each such pair is counted once."""
+        problem, first, size = self._problem, block.start, block.stop - block.start
+        either_way = roots & roots[block, None] & self._open[block] & self._open[:, block].T
+        mirrored = np.tril(either_way, first)
+        counted = self._open[block] & ~mirrored
+
+        def score(places: range) -> None:
+            for place in places:
                 if not problem.out_of_time():
-                    self._score(child, counted, threads=False)
+                    self._score(first + place, counted[place], threads=False)
 
-        tasks = -(-n * n * problem.data.rows // _ROWS_PER_TASK)
-        map_threads(score, (range(first, n, tasks) for first in range(min(tasks, n))))
-        self.gain[mirrored] = self.gain.T[mirrored]
-        self._peak[:] = self.gain.max(axis=1)
+        tasks = -(-counted.size * problem.data.rows // _ROWS_PER_TASK)
+        map_threads(score, (range(task, size, tasks) for task in range(min(tasks, size))))
+        self.gain[block][mirrored] = self.gain[:, block].T[mirrored]
+        self._peak[block] = self.gain[block].max(axis=1)
 
     def _score(self, child: int, toggled: np.ndarray, threads: bool = True) -> None:
-        """Fill in the child's row of gains, for the arcs that may be `toggled`."""
+        """Fill in the child's row of gains, for the parents that may be `toggled`."""
         scorer, parents = self._problem.scorer, self._parents[child]
         counter, family = scorer.counter, np.array([child, *parents])
         width = weight((child, *parents), counter.data.cards)
@@ -108,7 +117,7 @@ class Moves:
                 count_buffer(width * states or width),
             )
             others = np.arange(part.start, part.stop)
-            row = toggled[child], states, self.gain[child]
+            row = toggled, states, self.gain[child]
             peaks.append(
                 _score_toggles(
                     *counting, family, family.copy(), others, np.empty(len(others)), *row

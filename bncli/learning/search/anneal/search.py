@@ -72,7 +72,9 @@ def search_anneal(problem: Problem, space: SearchSpace | None = None) -> Structu
     if chains:
         found.append(chains.best())
     steps = chains.moves if chains else 0
-    return _best_of(problem, found)._replace(steps=steps, interrupted=interrupted)
+    # The schedule fits any time limit, which is short if it allows fewer moves than none would.
+    short = not interrupted and problem.deadline < math.inf and steps < default_iterations(problem)
+    return _best_of(problem, found)._replace(steps=steps, interrupted=interrupted, timed_out=short)
 
 
 def _best_of(problem: Problem, structures: list[Structure]) -> Structure:
