@@ -10,6 +10,7 @@ Progress = Callable[[float, float | None, str], None]
 
 _log = logging.getLogger("bncli")
 _muted = ContextVar("muted", default=False)
+_said: ContextVar[set[str] | None] = ContextVar("said", default=None)
 
 _Bar = Callable[[], AbstractContextManager[Progress]]
 _compilation_bar: ContextVar[_Bar] = ContextVar("bar", default=lambda: nullcontext(silent))
@@ -21,8 +22,21 @@ def silent(done: float, total: float | None, text: str) -> None:
 
 def note(message: str) -> None:
     """Tell the user of something that bncli decided or changed, through the `bncli` logger."""
-    if not _muted.get():
+    said = _said.get()
+    if not _muted.get() and message not in (said or ()):
         _log.warning("%s", message)
+        if said is not None:
+            said.add(message)
+
+
+@contextmanager
+def without_repeats() -> Iterator[None]:
+    """Give each note once, in work that is done several times with differences."""
+    token = _said.set(set())
+    try:
+        yield
+    finally:
+        _said.reset(token)
 
 
 @contextmanager

@@ -32,6 +32,7 @@ def learn(
     lam: float | None = None,
     incremental: bool = True,
     max_size: int | None = None,
+    max_bytes: int | str | None = None,
     time_limit: float | None = None,
     iterations: int | None = None,
     max_parents: int | None = None,

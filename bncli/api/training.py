@@ -88,7 +88,7 @@ def binning_options(
     bins: int | str | None = None, edges: Any = None, options: Options | None = None
 ) -> dict[str, Any]:
     """The keywords of `encode` that place cuts, given the learner's `options`."""
-    target, budget = (options.target, options.max_size) if options else (None, None)
+    target, budget = (options.target, options.likely_budget) if options else (None, None)
     edges = read_edges(edges) if is_path(edges) else {} if edges is None else edges
     Binnings(bins, edges, target, budget)  # refuses them before any table is read
     return {"bins": bins, "edges": edges, "target": target, "budget": budget}

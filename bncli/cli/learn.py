@@ -13,6 +13,7 @@ from bncli.errors import InputError, shown
 
 if TYPE_CHECKING:
     from bncli.learning.learn import Learned
+    from bncli.model.network import Network
 
 
 @click.command("learn")
@@ -80,6 +81,14 @@ def _figures(learned: "Learned") -> dict[str, Any]:
     }
 
 
+def _exported_size(network: "Network") -> dict[str, str]:
+    if (limit := network.learned["options"].get("max_bytes")) is None:
+        return {}
+    from bncli.exporting.c_memory import float_bytes
+
+    return {"ROM and RAM": f"{float_bytes(network):,} of {limit:,} bytes, exported with --float"}
+
+
 def _summary(learned: "Learned", output: str) -> str:
     from bncli.model.network import count_text
 
@@ -93,6 +102,7 @@ def _summary(learned: "Learned", output: str) -> str:
         "Table cells": f"{network.cpt_size:,}",
         "Junction tree": f"{count_text(network.jt_size)} entries",
         **(_target_lines(network.target, network.learned["target"]) if network.target else {}),
+        **_exported_size(network),
         "Learned in": f"{learned.learn_s:.2f} s",
         "Saved as": output,
     }

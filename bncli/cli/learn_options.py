@@ -9,7 +9,8 @@ from bncli.learning.option_types import Option, arcs
 from bncli.learning.options import OPTIONS
 from bncli.spelling import flag
 
-_FIRST = ("max_size", "target", "search", "score", "lam", "time_limit", "iterations")  # in the help
+# These come first in the help.
+_FIRST = ("max_size", "max_bytes", "target", "search", "score", "lam", "time_limit", "iterations")
 
 
 def _is_whole(text: str | None) -> bool:

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bncli.exporting.schedule import Link, Schedule
+from bncli.exporting.precision import FLOAT
+from bncli.exporting.schedule import Link, Schedule, make_schedule
+from bncli.model.network import Network
 
 # In float, a plain sum of up to this many terms is good to 3e-5. Longer sums are compensated.
 _PLAIN_TERMS = 512
@@ -43,6 +45,12 @@ class Memory(NamedTuple):
     @property
     def ram_bytes(self) -> int:
         return _struct_bytes(self.work)
+
+
+def float_bytes(network: Network) -> int:
+    """ROM plus RAM of the export in float, with every variable a target."""
+    memory = memory_of(make_schedule(network, range(len(network.names)), FLOAT))
+    return memory.rom_bytes + memory.ram_bytes
 
 
 def memory_of(schedule: Schedule) -> Memory:

@@ -14,6 +14,14 @@ from bncli.model.variable import Variable, first_repeated, position_of
 from bncli.spelling import spelled
 
 
+class BudgetTooSmall(InputError):
+    """No network fits `max_size`."""
+
+    def __init__(self, message: str, smallest: int = 0) -> None:
+        super().__init__(message)
+        self.smallest = smallest  # the least budget that can be met
+
+
 @dataclass(frozen=True, eq=False)
 class Constraints:
     """Over the searched variables, which are those with two states or more."""
@@ -24,6 +32,7 @@ class Constraints:
     max_parents: int
     max_family_size: int
     max_size: int | None  # what the one-state variables leave of the budget
+    constants: int = 0  # the one-state variables, which take an entry each
 
     def required_matrix(self) -> np.ndarray:
         """The required arcs, indexed like `allowed`."""
@@ -63,6 +72,7 @@ def build_constraints(variables: Sequence[Variable], options: Options) -> Constr
         len(searched) if options.max_parents is None else options.max_parents,
         min(options.max_family_size, MAX_CELLS),
         options.max_size and options.max_size - (len(variables) - len(searched)),
+        len(variables) - len(searched),
     )
 
 
@@ -124,7 +134,8 @@ def _check_budget(required: Dag, cards: list[int], max_size: int) -> None:
     smallest = best_tree(required, cards).size if any(required) else sum(cards)
     if max_size < smallest:
         what = "the required arcs alone need" if any(required) else "a network without arcs needs"
-        raise InputError(
+        raise BudgetTooSmall(
             f"no network fits {spelled('max_size', max_size)}; "
-            f"{what} {count_text(smallest)} entries, the smallest budget that can be met"
+            f"{what} {count_text(smallest)} entries, the smallest budget that can be met",
+            smallest,
         )

@@ -9,6 +9,7 @@ import numpy as np
 from bncli.errors import InputError
 from bncli.graph.atoms import search_size
 from bncli.graph.dag import Dag
+from bncli.learning.byte_budget import learn_within_bytes
 from bncli.learning.fit.counts import smooth
 from bncli.learning.fit.em import EM, Fit, Incomplete
 from bncli.learning.options import SEARCHES, Options
@@ -35,6 +36,8 @@ def learn(
     data: Dataset, options: Options, progress: Progress = silent, given: Dag | None = None
 ) -> Learned:
     """Search for a structure, or take the `given` one, and fit its tables."""
+    if options.max_bytes is not None:
+        return learn_within_bytes(lambda each: learn(data, each, progress), data.variables, options)
     started = time.perf_counter()
     if not data.total_weight > 0:
         raise InputError("there are no rows to learn from")

@@ -5,6 +5,7 @@ command line or a config holds. Its refusal reads on from the option's name: "mu
 """
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from bncli.errors import InputError
 OptionType = Callable[[Any], Any]
 
 _MOST = 2**62  # kernels count in 64 bits
+_BYTES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "ki": 2**10, "mi": 2**20, "gi": 2**30}
 _TRUE, _FALSE = ("true", "t", "yes", "y", "on", "1"), ("false", "f", "no", "n", "off", "0")
 
 
@@ -66,6 +68,15 @@ def _as_whole(value: Any) -> int | None:
         return int(value) if int(value) == value else None
     except (TypeError, ValueError, OverflowError):
         return None
+
+
+def byte_count(value: Any) -> int:
+    """A number of bytes, or text such as 32kB (32,000) or 32KiB (32,768)."""
+    text = re.sub(r",(?=\d{3}(?!\d))", "", str(value).strip().lower())  # as bncli prints them
+    found = re.fullmatch(r"(\d{1,19}(?:\.\d+)?) *([kmg]i?|)(?:b|bytes)?", text)
+    if not found:
+        raise _refusal("a size such as 32kB, 32KiB, 1.5MB or 32000", value)
+    return whole(1)(int(round(float(found[1]) * _BYTES[found[2]], 3)))
 
 
 def real(interval: str) -> OptionType:

@@ -14,13 +14,25 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from bncli.errors import InputError, suggestion
-from bncli.learning.option_types import Option, arcs, name, name_lists, option, real, switch, whole
+from bncli.learning.option_types import (
+    Option,
+    arcs,
+    byte_count,
+    name,
+    name_lists,
+    option,
+    real,
+    switch,
+    whole,
+)
 from bncli.spelling import KEY_OF_KEYWORD, spelled
 
 SCORES = ("jtc", "bic", "ll", "aic", "bdeu")
 DEFAULT_LAMBDA = 0.5
 DEFAULT_LARGEST_BUDGET = 10_000_000  # of a frontier
 DEFAULT_TARGET_BUDGET = 10_000
+# Of exported C, if tables fill the cliques: 4 for the cell, 2.5 for half a message's entry, links.
+BYTES_PER_ENTRY = 7
 
 
 class Search(NamedTuple):
@@ -102,6 +114,10 @@ class Options:
         searches=("greedy", "anneal", "ges"), with_target=True,
         frontier=f"The largest budget. [default: {DEFAULT_LARGEST_BUDGET}]",
     )
+    max_bytes: int | None = option(
+        None, byte_count, "SIZE", "The most ROM plus RAM of `export --float`, as in 32kB.",
+        searches=("greedy", "anneal", "ges"), with_target=True,
+    )
     time_limit: float | None = option(
         None, real("(0, inf)"), "SECONDS", "Stop then, with the best so far.",
         searches=("greedy", "anneal"), with_target=True, frontier="The time for the whole sweep.",
@@ -128,6 +144,13 @@ class Options:
         with_target=True, frontier="Judge networks by how well they predict this column.",
     )
     # fmt: on
+
+    @property
+    def likely_budget(self) -> int | None:
+        """The entries that the budgets allow, as far as is known before learning."""
+        if self.max_bytes is None:
+            return self.max_size
+        return min(1 + self.max_bytes // BYTES_PER_ENTRY, self.max_size or self.max_bytes)
 
     def changed(self) -> dict[str, Any]:
         """The settings that are not at their defaults, as JSON values.
@@ -162,9 +185,12 @@ def parse_options(settings: Mapping[str, Any], structure_given: bool = False) ->
         return Options(**given, search=NO_SEARCH)
     if "target" in given:
         _check_with_target(given)
-        return Options(**{"max_size": DEFAULT_TARGET_BUDGET} | given, search=TARGET_SEARCH)
+        if "max_bytes" not in given:
+            given.setdefault("max_size", DEFAULT_TARGET_BUDGET)
+        return Options(**given, search=TARGET_SEARCH)
     options = Options(**given)
-    search = options.search if "search" in given or options.max_size is None else "anneal"
+    budgeted = options.max_size is not None or options.max_bytes is not None
+    search = options.search if "search" in given or not budgeted else "anneal"
     if search not in SEARCHES:
         raise InputError(f"there is no search {search!r}; {suggestion(search, SEARCHES)}")
     score = _score(search, options.score)

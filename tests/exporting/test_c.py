@@ -75,8 +75,16 @@ def test_optimized_code_is_clean_and_right(network):
     check(network, models.cases_for(network), True, flags=["-O2", "-Wdouble-promotion"])
 
 
+@pytest.mark.slow
+@both_types
+@pytest.mark.parametrize("name", ["hailfinder.bif", "andes.bif", "pigs.bif.gz", "water.bif.gz"])
+def test_public_networks(corpus, name, single):
+    network = bncli.read_network(corpus / "networks" / name)
+    check(network, models.cases_for(network), single, flags=["-O2"])
+
+
 def test_long_sums_of_equal_terms_are_accurate_in_float():
-    """Plain sums are wrong by 1e-3 here. The model also needs positions of 32 bits."""
+    """Plain sums miss the tolerance here. The model also needs positions of 32 bits."""
     uniform = np.full(250, 1 / 250)
     last = np.broadcast_to([0.1, 0.9], (250, 250, 2))
     network = naive.build([[], [], [0, 1], [0, 1]], [uniform, uniform, last, last])

@@ -212,6 +212,23 @@ def test_a_phone_gets_a_list_that_fits(show):
     assert is_in_view(page, card(page, "MINVOLSET"))
 
 
+def test_two_fingers_zoom(show):
+    page = show(ASIA, width=360)
+    page.get_by_role("button", name="Graph").click()
+    before = card(page, "lung").bounding_box()["width"]
+    screen = page.context.new_cdp_session(page)
+    for kind, xs in [
+        ("Start", [140, 220]),
+        ("Move", [120, 240]),
+        ("Move", [100, 260]),
+        ("End", []),
+    ]:
+        fingers = [{"x": x, "y": 300, "id": k} for k, x in enumerate(xs)]
+        screen.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": fingers})
+    assert card(page, "lung").bounding_box()["width"] == pytest.approx(2 * before, rel=0.05)
+    assert not findings(page)
+
+
 def test_without_graphviz_it_lists_the_variables(show, monkeypatch, caplog):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     page = show(ASIA)

@@ -28,6 +28,7 @@ def test_signatures_match_the_declaration(name, taken):
         assert parameter.default == (default if isinstance(default, bool | tuple) else None)
         if not isinstance(default, tuple):
             expected = bool if isinstance(default, bool) else types[keyword] | None
+            expected = expected | str if keyword == "max_bytes" else expected  # as in "32kB"
             assert parameter.annotation == expected, keyword
 
 

@@ -70,7 +70,7 @@ def _kind_of(options: Options) -> Options:
         score=options.score,
         lam=options.lam and 0.5,
         incremental=options.incremental,
-        max_size=options.max_size and 40,
+        max_size=(options.max_size or options.max_bytes) and 40,
         iterations=1000 if options.search == "anneal" else None,
         class_variable=options.class_variable and _toy().train.variables[0].name,
         target=options.target and _toy().train.variables[0].name,

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from bncli.errors import InputError
 from bncli.graph.dag import Dag, arcs_of, weight
 from bncli.graph.junction_tree import JunctionTree, tree_from_order
-from bncli.learning.constraints import Constraints
+from bncli.learning.constraints import BudgetTooSmall, Constraints
 from bncli.learning.target.terms import Term
 from bncli.spelling import spelled
 
@@ -58,9 +57,10 @@ class PerfectGraph:
         for parent, child in arcs_of(constraints.required):
             self.parents |= self._closure(parent, child)
         if (size := self._size(self.parents)) > self._budget:
-            raise InputError(
+            raise BudgetTooSmall(
                 f"with a target, the required arcs need {size - self._budget:,} more entries "
-                f"than {spelled('max_size')} allows"
+                f"than {spelled('max_size')} allows",
+                size + constraints.constants,
             )
 
     def joined(self, a: int, b: int) -> bool:

@@ -78,7 +78,7 @@ def _shares(run: Validated, name: str) -> np.ndarray:
     shares, nothing = best_shares(run.folds), np.zeros_like(USUAL_SHARES)
     if total_loss(run.folds, nothing) - total_loss(run.folds, shares) >= _LEAST_GAIN:
         return shares
-    hint = "" if run.predictor.has_all_inputs else f"; a larger {spelled('max_size')} may help"
+    hint = "" if run.predictor.has_all_inputs else "; a larger budget may help"
     note(f"nothing predicted {name!r} on held-out rows, so the model answers its prior{hint}")
     run.predictor.forget_target()
     return nothing
