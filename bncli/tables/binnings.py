@@ -44,7 +44,7 @@ class Binnings:
         most = MAX_STATES if self._budget is None else max(self._budget // (columns * width), 2)
         edges = partial(auto_edges, classes=classes, most_bins=most)
         # Numbers that a DataFrame declares to be categories are meant as labels.
-        coded = column.categorical and not all(isinstance(v, str) for v in column.values)
+        coded = column.ordered and not all(isinstance(v, str) for v in column.values)
         return Binning(
             MAX_STATES if coded else 2,
             lambda name, numbers, weights: edges(numbers, weights),

@@ -67,8 +67,8 @@ def checked_layout(given: Layout) -> Layout:
     if layout.get("header_rows") == 0:
         layout["header"] = False
     elif "header_rows" in layout and layout.get("header") is False:
-        given = spelled("header_rows", layout["header_rows"])
-        raise InputError(f"give {given} or {spelled('header', False)}, not both")
+        rows = spelled("header_rows", layout["header_rows"])
+        raise InputError(f"give {rows} or {spelled('header', False)}, not both")
     return layout
 
 

@@ -100,4 +100,4 @@ class _Lines:
             raise self._fault(cause) from None
 
     def _fault(self, cause: str) -> InputError:
-        return InputError(f"{self._path}, line {self._number}: {cause}")
+        return InputError(f"{self._path}, line {max(self._number, 1)}: {cause}")
