@@ -27,7 +27,7 @@ def choose_dialect(
     if delimiter not in (None, " "):
         return Dialect(delimiter, quote)
     spaced = _spaces(lines, quote)
-    if delimiter or _spaces_separate(path, _records(lines, spaced), spaced, names):
+    if delimiter or _spaces_separate(path, _records(lines, spaced), names):
         return spaced
     return Dialect(_best_sign(path, lines, quote) or ",", quote)
 
@@ -77,35 +77,40 @@ def _spaces(lines: list[str], quote: str) -> Dialect:
     return max(dialects, key=lambda dialect: usual_width(_records(lines, dialect))[1])
 
 
-def _spaces_separate(
-    path: Path, records: list[Record], dialect: Dialect, names: Collection[str]
-) -> bool:
+def _spaces_separate(path: Path, records: list[Record], names: Collection[str]) -> bool:
     """Whether these are several columns, and not one whose labels hold spaces."""
     width, agreeing = usual_width(records)
     if not agreeing or 2 * agreeing < len(records) or tidy(" ".join(records[0].cells)) in names:
         return False
     if len(records[0].cells) > 1 and any(tidy(cell) in names for cell in records[0].cells):
         return True
-    top = next(i for i, record in enumerate(records) if len(record.cells) == width)
-    header, *body = (record.cells for record in records if len(record.cells) == width)
-    if agreeing < _AGREEING_SHARE * (len(records) - top) and not records[top].quoted:
-        several = False
-    elif top:  # the first line is a title, or the one name of the one column
-        short = lacks_row_names_heading(records[top - 1], records[top:], dialect.delimiter)
-        several = short or records[top].quoted or _heads_columns(header, body)
-    else:
-        several = records[0].quoted or not _are_proper_names(header, body)
-    only_words = all(cell.isalpha() for row in body for cell in row) and not records[top].quoted
-    if not several and len(records[0].cells) > 1:
+    several = _look_like_columns(records, width)
+    numbers = all(is_number(cell) for record in records[1:] for cell in record.cells if cell)
+    if not several:
+        titled = "" if len(records[0].cells) > 1 else "there is a title and "
         hint = spelled("delimiter", " ")
-        note(f"{path}: read as one column; if spaces separate the columns, add: {hint}")
-    elif not several:
-        hint = spelled("delimiter", " ")
-        note(f"{path}: read as one column; if line 1 is a title above several, add: {hint}")
-    elif only_words and width <= _MOST_WORDS_IN_A_NAME:
+        note(f"{path}: read as one column; if {titled}spaces separate the columns, add: {hint}")
+    elif width <= _MOST_WORDS_IN_A_NAME and not (numbers or any(r.quoted for r in records)):
         hint = spelled("delimiter", ",")
-        note(f"{path}: read as {width} columns between spaces; if it is one, add: {hint}")
+        note(f"{path}: read as columns between spaces; if it is one column, add: {hint}")
     return several
+
+
+def _look_like_columns(records: list[Record], width: int) -> bool:
+    top = next(i for i, record in enumerate(records) if len(record.cells) == width)
+    rows = [record.cells for record in records if len(record.cells) == width]
+    header, *body = rows
+    if records[top].quoted:
+        return True
+    if len(rows) < _AGREEING_SHARE * (len(records) - top):
+        return False
+    if top and lacks_row_names_heading(records[top - 1], records[top:], " "):
+        numbered = all(row[0].isdecimal() for row in rows)
+        return numbered or _heads_columns(records[top - 1].cells, [row[1:] for row in rows])
+    if _are_proper_names(header, body):
+        return False
+    # Otherwise the first line is either a title, or the name of the one column.
+    return not top or _heads_columns(header, body)
 
 
 def _heads_columns(header: list[str], body: list[list[str]]) -> bool:
@@ -121,11 +126,12 @@ def _heads_columns(header: list[str], body: list[list[str]]) -> bool:
 def _are_proper_names(header: list[str], body: list[list[str]]) -> bool:
     """Capitalised words, as in `New York`, that do not combine freely as states do."""
     words = [word for row in body for word in row]
-    capitalised = all(word[:1].isupper() and not word.isupper() for word in words)
-    if not words or not capitalised or len(header) > _MOST_WORDS_IN_A_NAME:
+    if len(header) > _MOST_WORDS_IN_A_NAME or any(map(is_number, words)):
         return False
-    if header[-1].casefold() == "name":
+    if header[-1].casefold() == "name" or not words:
         return True
+    if not all(word[:1].isupper() and not word.isupper() for word in words):
+        return False
     columns = [set(column) for column in zip(*body, strict=True)]
     shared = len(set(words)) < sum(map(len, columns))
     crossed = len(set(map(tuple, body))) > max(map(len, columns))

@@ -49,6 +49,7 @@ def test_row_names_are_no_variable(learn, cli, name):
     [
         ("a b", "{} {} {}"),
         ("a\tb", "gene{}\t{}\t{}"),
+        ("a b", "gene{} {} {}"),
         ("a,b", "{},{},{}"),
         ('"a","b"', '"car {}","{}","{}"'),
         ('"";"a";"b"', '"{}";"{}";"{}"'),
@@ -106,6 +107,9 @@ def test_runs_of_spaces_far_down_are_no_blanks(learn, monkeypatch):
         ["home town", *["New York", "San Diego", "New Delhi"] * 5],
         ["city", "Rome", "New York", "Oslo", "Rio de Janeiro"],
         ["health", *["very good", "very bad", "not known"] * 5],
+        ["city", "San Diego", *["Los Angeles"] * 4],
+        ["home town", "Rio de Janeiro", "San Luis Obispo"],
+        ["full name", "ann lee", "BOB RAY"],
         ["weight", "1 kg", "2 kg", "3 kg"],
     ],
 )
