@@ -5,6 +5,7 @@ MAX_STATES = 10_000  # codes are 16-bit
 MAX_ROWS = 50_000_000
 MAX_CELLS = 100_000_000  # in all the probability tables of one network
 MAX_RUNS = 100_000  # in one experiment, replicates included
+MAX_RESAMPLES = 100_000
 MAX_REPLICATES = 1_000
 MAX_MODEL_BYTES = 500_000_000  # of a model file, once unpacked
 MAX_LINE_LENGTH = 10_000_000  # characters in one line of a table

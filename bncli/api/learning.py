@@ -42,6 +42,7 @@ def learn(
     ess: float | None = None,
     significance: float | None = None,
     class_variable: str | None = None,
+    bootstrap: int | None = None,
     target: str | None = None,
     require: Sequence[tuple[str, str]] = (),
     forbid: Sequence[tuple[str, str]] = (),
@@ -63,6 +64,7 @@ def learn(
     `tiers`, `states`, `edges` and `structure` take a value or a path; a structure is a Network or
     such pairs. A categorical column's categories are its states, in their order. With a path,
     the keywords of `read_data` apply too.
+    With `bootstrap`, the model's `learned["strength"]` is as in `bncli learn --json`.
     `progress(done, total, text)` is called now and then.
 
     >>> import bncli, pandas as pd

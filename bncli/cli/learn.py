@@ -9,6 +9,7 @@ from bncli.cli.bench import is_config, run_configs
 from bncli.cli.console import json_option, print_json, progress_bar
 from bncli.cli.data_options import data_options
 from bncli.cli.learn_options import column_options, learn_options, structure_option
+from bncli.cli.strengths import strength_lines
 from bncli.errors import InputError, shown
 
 if TYPE_CHECKING:
@@ -78,6 +79,9 @@ def _figures(learned: "Learned") -> dict[str, Any]:
         "jt_size_search": learned.jt_size_search,
         "jt_size": network.jt_size,
         **({"target": network.learned["target"]} if network.target else {}),
+        **{
+            key: network.learned[key] for key in ("resamples", "strength") if key in network.learned
+        },
     }
 
 
@@ -106,7 +110,8 @@ def _summary(learned: "Learned", output: str) -> str:
         "Learned in": f"{learned.learn_s:.2f} s",
         "Saved as": output,
     }
-    return "\n".join(f"{name:<16}{value}" for name, value in lines.items())
+    figures = [f"{name:<16}{value}" for name, value in lines.items()]
+    return "\n".join([*figures, *strength_lines(network)])
 
 
 def _target_lines(target: str, chosen: dict[str, Any]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from bncli.graph.atoms import search_size
 from bncli.graph.dag import Dag
 from bncli.learning.byte_budget import learn_within_bytes
 from bncli.learning.fit.counts import smooth
-from bncli.learning.fit.em import EM, Fit, Incomplete
+from bncli.learning.fit.em import EM, Incomplete
 from bncli.learning.options import SEARCHES, Options
 from bncli.learning.problem import Problem, Structure, build_problem, with_constants
 from bncli.learning.structural_em import StructuralEM
@@ -45,13 +45,27 @@ def learn(
         from bncli.learning.target.learn import learn_target
 
         return learn_target(data, options, progress)
+    if options.bootstrap is not None:
+        from bncli.learning.bootstrap.learn import learn_by_bootstrap
+
+        return learn_by_bootstrap(data, options, progress)
     problem = build_problem(data, options, progress)
-    if not data.complete:
-        structure, (counts, ll) = _learn_incomplete(data, problem, given)
+    if given is None and not data.complete and options.score is not None:
+        structure, (counts, ll) = StructuralEM(incomplete_rows(data), problem, search).run()
         return assemble(data, structure, counts, ll, options, started)
+    # A search without a score counts the rows that are complete for each of its tables.
     structure = with_constants(search(problem), data) if given is None else Structure(given)
+    return fit_structure(data, problem, structure, started)
+
+
+def fit_structure(data: Dataset, problem: Problem, structure: Structure, started: float) -> Learned:
+    """Fit a structure over all variables, by EM if there are blanks."""
+    if not data.complete:
+        rows = incomplete_rows(data)
+        counts, ll = EM(rows, structure, problem).fit(rows.available_counts(structure.parents))
+        return assemble(data, structure, counts, ll, problem.options, started)
     counter = problem.counter if problem.data is data else Counter(data)
-    return fit(counter, structure, options, started)
+    return fit(counter, structure, problem.options, started)
 
 
 def incomplete_rows(data: Dataset) -> Incomplete:
@@ -62,15 +76,6 @@ def incomplete_rows(data: Dataset) -> Incomplete:
         f"in {rows.partial.rows:,} of the {data.rows:,} rows"
     )
     return rows
-
-
-def _learn_incomplete(data: Dataset, problem: Problem, given: Dag | None) -> tuple[Structure, Fit]:
-    rows = incomplete_rows(data)
-    if given is None and problem.options.score is not None:
-        return StructuralEM(rows, problem, search).run()
-    # A search without a score counts the rows that are complete for each of its tables.
-    structure = with_constants(search(problem), data) if given is None else Structure(given)
-    return structure, EM(rows, structure, problem).fit(rows.available_counts(structure.parents))
 
 
 def search(problem: Problem) -> Structure:

@@ -25,6 +25,7 @@ from bncli.learning.option_types import (
     switch,
     whole,
 )
+from bncli.limits import MAX_RESAMPLES
 from bncli.spelling import KEY_OF_KEYWORD, spelled
 
 SCORES = ("jtc", "bic", "ll", "aic", "bdeu")
@@ -137,6 +138,10 @@ class Options:
     class_variable: str | None = option(
         None, name, "COL", "What tan and naive-bayes predict.",
         searches=_CLASSIFIERS,
+    )
+    bootstrap: int | None = option(
+        None, whole(1, MAX_RESAMPLES), "N",
+        "Search N resamples of the rows, keep their consensus, and give each arc's strength.",
     )
     target: str | None = option(
         None, name, "COL",

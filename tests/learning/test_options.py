@@ -46,9 +46,10 @@ def test_declarations_are_consistent():
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, bncli.cli; print({'numpy', 'pydantic', 'yaml'} & sys.modules.keys())"
+    script = "import sys, bncli.cli; bncli.cli.run(['--help']); "
+    script += "print({'numpy', 'pydantic', 'yaml'} & sys.modules.keys())"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout == "set()\n"
+    assert "\nAsk a model:\n  query " in done.stdout and done.stdout.endswith("\nset()\n")
 
 
 @pytest.mark.parametrize(

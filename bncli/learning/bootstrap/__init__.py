@@ -1,0 +1,1 @@
+"""How far a structure can be trusted: searches of resampled rows, and their consensus."""

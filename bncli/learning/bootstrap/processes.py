@@ -1,0 +1,101 @@
+"""Numbered tasks shared between this process and others, since searches hold Python's lock.
+
+`multiprocessing` would import the caller's script again in each process, or fork its threads.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, suppress
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from bncli.native.clock import work_clock
+from bncli.native.threads import thread_count
+
+R = TypeVar("R")
+
+_WORTH_A_PROCESS = 0.5  # seconds of work; starting one takes most of that
+
+
+def run_numbered(task: Callable[[int], R], count: int) -> Generator[R, None, None]:
+    """`task(0)` to `task(count - 1)`, in any order. Close the iterator to end the processes.
+
+    This process works too. It does the first task alone, which shows whether others would pay, and
+    compiles the kernels for them.
+    """
+    waiting, started = deque(range(1, count)), work_clock()
+    yield task(0)
+    worthwhile = int((work_clock() - started) * len(waiting) / _WORTH_A_PROCESS)
+    finished: SimpleQueue[tuple[int, R | None]] = SimpleQueue()
+    with ExitStack() as stack:
+        for _ in range(min(thread_count(), worthwhile, len(waiting)) - 1):
+            stack.callback(_Worker(task, waiting, finished).close)
+        for _ in range(count - 1):
+            number = _take(waiting) if finished.empty() else None
+            number, result = finished.get() if number is None else (number, None)
+            # What a worker failed at is done here, where an error reaches the caller.
+            yield task(number) if result is None else result
+
+
+def _take(waiting: deque[int]) -> int | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+class _Worker:
+    """A process that runs `_serve`, and the thread that feeds it."""
+
+    def __init__(self, task: Callable[[int], Any], waiting: deque[int], finished: SimpleQueue):
+        path = os.pathsep.join(map(os.path.abspath, sys.path))
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": path, "BNCLI_THREADS": "1"},
+            start_new_session=True,  # Ctrl-C is for the parent to handle
+        )
+        self._thread = threading.Thread(target=self._feed, args=(task, waiting, finished))
+        self._thread.start()
+
+    def _feed(self, task: Callable[[int], Any], waiting: deque[int], finished: SimpleQueue) -> None:
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
+            self._ask(task)
+            while (number := _take(waiting)) is not None:
+                result = None
+                try:
+                    result = self._ask(number)
+                finally:
+                    finished.put((number, result))
+
+    def _ask(self, question: Any) -> Any:
+        pickle.dump(question, self._process.stdin)
+        self._process.stdin.flush()
+        return pickle.load(self._process.stdout)
+
+    def close(self) -> None:
+        self._process.kill()
+        self._thread.join()
+        with suppress(OSError), self._process:  # closes the pipes, and waits
+            pass
+
+
+def _serve() -> None:
+    """Read the task, and then numbers for it, until the parent has gone."""
+    questions, answers = sys.stdin.buffer, sys.stdout.buffer
+    task, answer = pickle.load(questions), None
+    while True:
+        pickle.dump(answer, answers)
+        answers.flush()
+        answer = task(pickle.load(questions))
+
+
+if __name__ == "__main__":
+    _serve()
