@@ -16,6 +16,7 @@ SECTIONS = [
     "large",
     "budgets",
     "learners",
+    "target",
     "grid",
     "export",
 ]

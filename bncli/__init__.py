@@ -5,12 +5,15 @@ the package, and `bncli --help`, need neither numba nor pandas.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bncli.api.classifier import Classifier as Classifier
     from bncli.api.comparison import compare as compare
     from bncli.api.costs import info as info
     from bncli.api.costs import optimize as optimize
+    from bncli.api.crossvalidation import crossval as crossval
     from bncli.api.drawings import draw as draw
     from bncli.api.engine import Answer as Answer
     from bncli.api.engine import Engine as Engine
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Answer": "api.engine",
+    "Classifier": "api.classifier",
     "Engine": "api.engine",
     "EquivalenceClass": "api.equivalence",
     "ImpossibleEvidence": "errors",
@@ -43,6 +47,7 @@ _HOMES = {
     "TooLarge": "errors",
     "Variable": "model.variable",
     "compare": "api.comparison",
+    "crossval": "api.crossvalidation",
     "draw": "api.drawings",
     "evaluate": "api.evaluation",
     "explain": "api.explanations",
@@ -60,7 +65,8 @@ _HOMES = {
     "write_network": "api.networks",
 }
 
-__all__ = sorted(_HOMES)
+# `from bncli import *` must work without the extra that `Classifier` needs.
+__all__ = sorted(name for name in _HOMES if name != "Classifier" or find_spec("sklearn"))
 
 
 def __getattr__(name: str) -> Any:

@@ -40,7 +40,7 @@ def common_data(
 
     With a `graph`, only its variables are taken. `binning` is for `binning_options`.
     """
-    declared, ignore, binning = _declared(states), _names(ignore), binning_options(**binning)
+    declared, ignore, binning = declared_states(states), _names(ignore), binning_options(**binning)
     known = [*(graph.variables if graph else ()), *declared.values()]
     unread = set(ignore) - {weights}
     tables = [load_table(source, layout, known, unread, progress) for source in sources]
@@ -76,11 +76,13 @@ def table_to_divide(
     ignore: Sequence[str] = (),
     weights: str | None = None,
     states: Any = None,
+    graph: Network | None = None,
     **binning: Any,
 ) -> tuple[Table, dict[str, Any]]:
     """A table that is read but not yet encoded, and the keywords for `encode`."""
-    declared, ignore, binning = _declared(states), _names(ignore), binning_options(**binning)
-    table = load_table(source, layout, [*declared.values()], set(ignore) - {weights})
+    declared, ignore, binning = declared_states(states), _names(ignore), binning_options(**binning)
+    known = [*(graph.variables if graph else ()), *declared.values()]
+    table = load_table(source, layout, known, set(ignore) - {weights})
     return table, {"ignore": ignore, "weights": weights, "states": declared, **binning}
 
 
@@ -94,7 +96,7 @@ def binning_options(
     return {"bins": bins, "edges": edges, "target": target, "budget": budget}
 
 
-def _declared(states: Any) -> dict[str, Variable]:
+def declared_states(states: Any) -> dict[str, Variable]:
     return read_states(states) if is_path(states) else declared_variables(states or {})
 
 

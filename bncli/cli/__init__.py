@@ -21,7 +21,7 @@ _compiling = partial(progress_bar, "Compiling kernels")
 
 # By task, as --help lists them. Each is a module of this package that defines `command`.
 _COMMANDS = {
-    "Learn from a table": ["learn", "frontier", "evaluate", "compare"],
+    "Learn from a table": ["learn", "frontier", "evaluate", "crossval", "compare"],
     "Ask a model": ["query", "explain", "predict", "sample"],
     "Inspect, make and ship models": ["info", "draw", "generate", "convert", "export"],
     "Run experiments": ["bench", "report"],

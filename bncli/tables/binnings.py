@@ -14,7 +14,7 @@ from bncli.limits import MAX_STATES
 from bncli.spelling import spelled
 from bncli.tables.auto_bins import auto_edges
 from bncli.tables.bins import Binning, by_quantiles
-from bncli.tables.column import Column
+from bncli.tables.column import MANY_VALUES, Column
 from bncli.tables.labels import label_of, number_of
 
 AUTO = "auto"
@@ -43,13 +43,9 @@ class Binnings:
         width = 1 if classes is None else max(int(classes.max()) + 1, 1)
         most = MAX_STATES if self._budget is None else max(self._budget // (columns * width), 2)
         edges = partial(auto_edges, classes=classes, most_bins=most)
-        # Numbers that a DataFrame declares to be categories are meant as labels.
-        coded = column.ordered and not all(isinstance(v, str) for v in column.values)
-        return Binning(
-            MAX_STATES if coded else 2,
-            lambda name, numbers, weights: edges(numbers, weights),
-            "fractions" if coded else "numbers",
-        )
+        binning = Binning(2, lambda name, numbers, weights: edges(numbers, weights), "numbers")
+        # A few numbers that their source declares to be categories are meant as labels.
+        return binning._replace(bins=MANY_VALUES) if column.declared else binning
 
 
 def _items(edges: Any) -> Iterable[tuple[Any, Any]]:

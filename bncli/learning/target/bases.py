@@ -6,7 +6,7 @@ from bncli.model.dataset import MISSING, Dataset
 from bncli.model.variable import Variable
 
 # The prior variance of a function of bins: a straight line, a random walk, and each bin alone.
-_TREND, _WALK, _ALONE = 4.0, 4.0, 0.02
+_TREND, _WALK, _ALONE = 8.0, 4.0, 0.02
 
 
 def basis_of(data: Dataset, v: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from bncli.model.dataset import MISSING, Dataset
 
 _MOST_PAIRED = 100  # pairs are sought among so many inputs, the most relevant ones
 _VARIANCES = 4.0 ** np.arange(-4, 3)  # that are tried for a new effect
-_LEAST_EVIDENCE = 1.0  # nats
+_LEAST_EVIDENCE = 3.0  # nats
 
 
 class Candidate(NamedTuple):

@@ -17,7 +17,7 @@ from bncli.model.dataset import Dataset
 
 _ROUNDS, _STEPS = 6, 15  # updates of the variances, and steps of descent between them
 _TOLERANCE = 0.01  # nats
-_POOLED = 2.0  # the degrees of freedom that the pool lends to each variance
+_POOLED = 6.0  # the degrees of freedom that the pool lends to each variance
 _FIRST_VARIANCE = 0.3
 _MOST_VARIANCE = 100.0  # separable classes would raise it for ever
 _INTERCEPT_VARIANCE = 25.0

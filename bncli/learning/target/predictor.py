@@ -24,7 +24,7 @@ from bncli.learning.target.terms import Term
 from bncli.model.dataset import MISSING, Dataset
 
 _MOST_DRAWS, _MOST_DRAWN_ROWS = 8, 40_000  # completions of one row with blanks, and of them all
-_ROWS_PER_CELL = 1.0
+_CELLS_PER_ROW = 2  # beyond a tree, a family of more cells than this would mostly be empty
 
 
 class Predictor:
@@ -146,7 +146,7 @@ class Predictor:
             if self.graph.parents[self.graph.last(pair)] <= {self._target}:
                 self.graph.join(*pair)
         for pair in pairs:
-            self.graph.join(*pair, most_cells=self._data.total_weight / _ROWS_PER_CELL)
+            self.graph.join(*pair, most_cells=self._data.total_weight * _CELLS_PER_ROW)
 
     def _by_value(self, found: list[Candidate]) -> list[Candidate]:
         """Those first that bring the most evidence for their size."""

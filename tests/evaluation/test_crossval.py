@@ -1,0 +1,94 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import bncli
+from bncli.learning.folds import fold_weights, stratified_folds
+
+
+def test_folds_are_even_in_every_class():
+    classes = np.repeat([-1, 0, 1, 2], [4, 53, 11, 2])
+    counts = pd.crosstab(classes, stratified_folds(classes, 5, 0)).to_numpy()
+    assert np.ptp(counts, axis=1).max() == 1 and np.ptp(counts.sum(0)) <= 1
+
+
+def test_the_copies_of_a_weighted_row_are_dealt_out():
+    weights = np.array([0, 0.5, 1, 2.5, 10_000])
+    held = np.array(list(fold_weights(np.zeros(5, int), weights, 4, 0)))
+    np.testing.assert_allclose(held.sum(0), weights)
+    np.testing.assert_allclose(held[:, -1], 2500, rtol=0.06)
+
+
+def test_each_fold_is_learned_and_scored_as_if_by_hand():
+    random = np.random.default_rng(0)
+    x, label = random.normal(size=300), random.choice(["a", "b"], 300).astype(object)
+    label[0] = "rare"
+    data = pd.DataFrame({"x": x, "label": label, "y": (x + random.normal(size=300) > 0) * 1})
+    result, fold_of = (
+        bncli.crossval(data, folds=3, target="y"),
+        stratified_folds(data["y"].values, 3, 0),
+    )
+    by_hand = [
+        bncli.evaluate(
+            bncli.learn(data[fold_of != k], target="y"), data[fold_of == k], unknown="missing"
+        )
+        for k in range(3)
+    ]
+    for key in ("ll", "log_loss", "auc", "accuracy", "brier"):
+        values = [fold[key] for fold in by_hand]
+        assert [fold[key] for fold in result["folds"]] == pytest.approx(values)
+        assert result[key] == pytest.approx(np.mean(values))
+    losses = [fold["log_loss"] for fold in by_hand]
+    interval = stats.t.interval(0.95, 2, np.mean(losses), np.std(losses, ddof=1) * (5 / 6) ** 0.5)
+    assert result["intervals"]["log_loss"] == pytest.approx(interval)
+    assert np.sum(result["confusion"]) == result["rows"] == 300
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_target_of_noise_scores_as_chance(seed, caplog):
+    random = np.random.default_rng(seed)
+    data = pd.DataFrame(random.normal(size=(400, 6))).assign(k=random.integers(20, size=400))
+    result = bncli.crossval(data.assign(y=random.random(400) < 0.3), folds=3, target="y")
+    assert result["log_loss"] == pytest.approx(result["prior"]["log_loss"], abs=0.01)
+    assert result["log_loss"] >= result["prior"]["log_loss"] - 1e-9
+    assert result["auc"] < 0.53 and "no better than by always answering" in caplog.text
+
+
+@pytest.fixture
+def asia(cli):
+    cli("sample", "asia", "-n", 600, "-o", "asia.csv")
+
+
+@pytest.mark.parametrize("flags", ["", "--structure asia", "--search tan --class bronc"])
+def test_any_learner_is_cross_validated(cli, asia, flags):
+    status, out, _ = cli("crossval", "asia.csv", "--json", *flags.split())
+    result = json.loads(out)
+    assert status == 0 and result["ll"] == pytest.approx(-2.3, abs=0.15)
+    assert ("auc" in result) == ("class" in flags)
+
+
+def test_hiding_costs_and_the_table_shows_intervals(cli, asia):
+    flags = ["crossval", "asia.csv", "--target", "bronc", "--folds", 2]
+    whole, hidden = (json.loads(cli(*flags, "--json", "--hide", h).out) for h in (0, 0.5))
+    assert whole["log_loss"] < hidden["log_loss"] < hidden["prior"]["log_loss"]
+    assert "95% interval" in cli(*flags).out
+
+
+def test_counted_rows_are_split_among_the_folds():
+    rows = bncli.sample(bncli.read_network("asia"), 3000, seed=0).astype(str)
+    result = bncli.crossval(rows.value_counts().reset_index(), weights="count")
+    assert result["ll"] == pytest.approx(bncli.crossval(rows)["ll"], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [("--folds 1", "at least 2"), ("--folds 9", "too few rows"), ("--hide 2", "from 0 to 1")],
+)
+def test_refusals(cli, flags, message):
+    Path("few.csv").write_text("a,b\nx,u\ny,v\nx,v\n")
+    status, _, err = cli("crossval", "few.csv", *flags.split())
+    assert status == 2 and message in err
