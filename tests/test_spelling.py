@@ -19,10 +19,12 @@ FLAGS = {
 
 
 def flags_spelled(source):
-    """The line and flag of each that a string holds. Docstrings may name them."""
+    """Each flag in a string, with its line. Docstrings, and an option's help, may name them."""
     nodes = list(ast.walk(ast.parse(source)))
-    docstrings = [node.value for node in nodes if isinstance(node, ast.Expr)]
-    texts = [n for n in nodes if isinstance(n, ast.Constant) and n not in docstrings]
+    exempt = [node.value for node in nodes if isinstance(node, ast.Expr)]
+    options = [n for n in nodes if isinstance(n, ast.Call) and ast.unparse(n.func) == "option"]
+    exempt += [part for option in options for part in ast.walk(option)]
+    texts = [n for n in nodes if isinstance(n, ast.Constant) and n not in exempt]
     words = [(n.lineno, word) for n in texts for word in re.findall(r"--[a-z-]+", str(n.value))]
     return [(line, word) for line, word in words if word in FLAGS]
 

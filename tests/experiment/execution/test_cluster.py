@@ -10,7 +10,16 @@ from unittest.mock import MagicMock
 import pytest
 from pandas.testing import assert_frame_equal
 
-from tests.experiment.helpers import ended, numbers, start, stored, table, wait_for
+from tests.experiment.helpers import (
+    ASIA,
+    ended,
+    numbers,
+    start,
+    stored,
+    table,
+    wait_for,
+    write_config,
+)
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
@@ -59,6 +68,21 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_table(undisturbed, cluste
     assert_frame_equal(numbers(out), expected)
     assert set(table(out).timed_on) == {platform.node()} and not table(out).timed_alone.any()
     wait_for(lambda: ended(orphan) and not survivor.children())
+
+
+def test_a_learner_travels_with_its_task(cluster, tmp_path):
+    file = tmp_path / "mine.py"
+    # The client has read the file by the time it runs, so the workers can never find it.
+    file.write_text(
+        "import pathlib\npathlib.Path(__file__).unlink(missing_ok=True)\n"
+        "one_arc = lambda data, seed: [('smoke', 'lung')]\n"
+    )
+    config = write_config(tmp_path, ASIA + "runs: [{learner: one_arc}]")
+    flags = "--learners", file, "--scheduler", cluster[0]
+    client = start("bncli", "bench", config, "-o", tmp_path / "results", *flags)
+    error = client.communicate()[1]
+    assert client.returncode == 0, error
+    assert table(tmp_path / "results").parameters.tolist() == [18, 9]
 
 
 def test_a_scheduler_needs_the_extra_and_excludes_jobs(cli, monkeypatch):
