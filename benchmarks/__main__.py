@@ -12,6 +12,7 @@ SECTIONS = [
     "inference",
     "trees",
     "process",
+    "tables",
     "growth",
     "large",
     "budgets",
