@@ -15,6 +15,8 @@ from bncli.learning.constraints import Constraints
 from bncli.learning.problem import Problem, Structure
 from bncli.progress import note
 
+_CLEAR = 2 / 3
+
 
 def consensus(problem: Problem, tally: Tally) -> Structure:
     """Where not all of them can be kept, required arcs come first, and then the strongest."""
@@ -39,13 +41,14 @@ def consensus(problem: Problem, tally: Tally) -> Structure:
 
 
 def _directed(count: int, votes: Sequence[Vote], tally: Tally) -> Dag:
-    """A pair is an arc if that outvotes the ties. The others are directed so as to add no collider,
-    since following each slight majority would invent some that hardly a resample has."""
+    """A pair is an arc if its direction outvotes the ties, or is clear even with them. The rest
+    add no collider: following each slight majority would invent some that hardly a resample has."""
     pattern = Pdag.of(count, lines=[(vote.a, vote.b) for vote in votes])
     surest = sorted(votes, key=lambda vote: (not tally.imposed[vote.a, vote.b], -vote.direction))
-    for a, b, ahead, _, tied in surest:
-        if ahead > tied and b not in ancestral_set(pattern.parents, [a]):  # type: ignore[arg-type]
-            pattern.orient(a, b)
+    for vote in surest:
+        decided = vote.ahead > vote.tied or vote.direction >= _CLEAR
+        if decided and vote.b not in ancestral_set(pattern.parents, [vote.a]):  # type: ignore[arg-type]
+            pattern.orient(vote.a, vote.b)
     return direct_lines(pattern, [(vote.a, vote.b) for vote in surest])
 
 

@@ -129,5 +129,7 @@ def test_the_command_and_the_drawing(cli):
     expected = [["V0", "V1", 1, 0.5], ["V1", "V2", 1, 0.5]]
     assert json.loads(cli(*arguments, "--json").out)["strength"][:2] == expected
     cli("draw", "m.json", "-o", "m.dot")
-    assert {edge.attr["label"].strip() for edge in AGraph("m.dot").edges()} == {"100% / 50%"}
-    assert "cannot honour --bootstrap" in cli(*arguments, "--structure", "m.json").err
+    drawn = AGraph("m.dot")
+    assert {edge.attr["label"].strip() for edge in drawn.edges()} == {"100% / 50%"}
+    refused = cli("learn", "chain.csv", "--bootstrap", 10, "--structure", "m.json", "-o", "n.json")
+    assert "cannot honour --bootstrap" in refused.err

@@ -26,7 +26,7 @@ def agreed(count, resamples, **settings):
 def test_a_rare_collider_is_not_made_the_consensus():
     chain, collider = [(0, 1), (1, 2)], [(0, 1), (2, 1)]
     assert len(agreed(3, [chain] * 9 + [collider]).parents[1]) == 1
-    assert agreed(3, [chain] * 4 + [collider] * 6).parents[1] == (0, 2)
+    assert agreed(3, [chain] * 6 + [collider] * 4).parents[1] == (0, 2)
 
 
 def test_a_budget_drops_the_weakest_and_keeps_what_still_fits(caplog):
