@@ -28,12 +28,16 @@ class Layout(NamedTuple):
 
 
 def hubs_of(network: Network) -> list[int]:
-    """Parents of every other variable, whose arcs would bury the graph. Words stand for those."""
+    """Parents of every other variable, whose arcs would bury the graph. Words stand for those.
+
+    Constants do not count, since learners give them no arcs.
+    """
     seen = {v for v, name in enumerate(network.names) if name not in network.hidden}
+    varying = {v for v in seen if network.cards[v] > 1}
     return [
         v
         for v, below in enumerate(children_of(network.parents))
-        if len(below) > (_MOST_FANNED if v in seen else 1) and seen <= {v, *below}
+        if len(below) > (_MOST_FANNED if v in seen else 1) and varying <= {v, *below}
     ]
 
 
@@ -48,8 +52,8 @@ def lay_out(parents: Parents, hubs: list[int], width: int, heights: list[int]) -
         return None
     cards = {v: height for v, height in enumerate(heights) if v not in hubs}
     depths = _depths(parents, cards)
-    # Best fit gives such graphs. In layers they are mostly arcs, with cards too small to read.
-    if len(arcs) > 2 * len(cards) and max(depths.values()) > _MOST_LAYERS:
+    # Best fit and targets give such graphs. In layers, their cards would be too small to read.
+    if len(arcs) > (1 if hubs else 2) * len(cards) and max(depths.values()) > _MOST_LAYERS:
         layout = _in_grid(sorted(cards, key=depths.__getitem__), arcs, width, cards)
     else:
         try:

@@ -16,6 +16,7 @@ _NARROWEST, _WIDEST = 184, 280
 _LETTER, _BOLD_LETTER, _BESIDE_LABEL = 7, 9, 80
 _MOST_LINES = 4  # of a name
 _MOST_BARS, _LIKELIEST = 16, 5  # past the first number, only the likeliest states get a bar
+_MOST_WATCHED = 6  # bars
 _NO_NAMES = ("", "learned", "network", "unknown")  # given to networks that have none
 
 
@@ -33,9 +34,22 @@ def page_files(schedule: Schedule, path: Path) -> dict[Path, str]:
         arcs=len(network.arcs),
         sizes=_SIZES | {"width": width},
         module=module_text(schedule),
-        page={"cards": cards, "width": width, "layout": layout and layout._asdict()},
+        page={
+            "cards": cards,
+            "width": width,
+            "watched": _watched(schedule),
+            "layout": layout and layout._asdict(),
+        },
     )
     return {path: text}
+
+
+def _watched(schedule: Schedule) -> list[int]:
+    """The targets whose bars stay in view beside the findings, if they are few."""
+    network, targets = schedule.network, list(schedule.targets)
+    if len(targets) == len(network.names):
+        targets = [v for v in targets if network.names[v] == network.target]
+    return targets if sum(network.cards[v] for v in targets) <= _MOST_WATCHED else []
 
 
 def _card(network: Network, v: int, hubs: list[int], width: int) -> dict[str, Any]:

@@ -6,6 +6,7 @@ out. So this learns, counts the bytes, and corrects the entries, with whichever 
 
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,7 +20,7 @@ from bncli.limits import MAX_EXPORTED
 from bncli.model.network import Network
 from bncli.model.variable import Variable
 from bncli.native.clock import work_clock
-from bncli.progress import without_repeats
+from bncli.progress import muted, without_repeats
 from bncli.spelling import spelled
 
 if TYPE_CHECKING:
@@ -88,7 +89,8 @@ class _Search:
         """One round. Returns the budget for the next, or this one if there is nothing to gain."""
         # Under a time limit the first round is a short pilot, which tells what an entry costs.
         pilot = self._options.time_limit is not None and not self._rounds
-        learned, budget = self._learn_at(budget)
+        with muted() if pilot else nullcontext():  # it would say that time ran out
+            learned, budget = self._learn_at(budget)
         self._rounds += 1
         size = _size_of(learned.network)
         fits = size.bytes <= self._limit

@@ -196,6 +196,9 @@ def test_a_hidden_parent_of_all_has_no_arcs_and_few_bars(show, width, arcs):
     assert page.locator(".card").evaluate_all(
         "all => all.every(c => c.scrollHeight <= c.offsetHeight)"
     )
+    labels = hidden.locator(".label").all_text_contents()
+    hidden.locator("button").nth(2).dispatch_event("click")
+    assert hidden.locator(".label").all_text_contents() == labels  # so a second click clears it
     hidden.locator("select").select_option("s150")
     assert hidden.locator("[aria-pressed=true]").inner_text().split() == ["s150", "100%"]
     check_bars(page, network, {"V20": "s150"})
@@ -242,7 +245,9 @@ def test_without_graphviz_it_lists_the_variables(show, monkeypatch, caplog):
 def test_only_targets_show_probabilities(show):
     page = show(ASIA, targets="lung")
     click(page, "smoke", "yes")
-    assert list(filter(None, page.locator(".percent").all_text_contents())) == ["10.0%", "90.0%"]
+    for place in (".card", "#watched"):
+        shown = page.locator(f"{place} .percent").all_text_contents()
+        assert list(filter(None, shown)) == ["10.0%", "90.0%"]
 
 
 def test_names_and_labels_stay_text(show):

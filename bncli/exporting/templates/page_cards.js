@@ -104,6 +104,8 @@ class Card {
   statesToShow(ps) {
     const all = [...this.states.keys()];
     if (!this.menu) return all;
+    const present = this.rows.map((row) => row.state);
+    if (this.observed !== undefined && present.includes(this.observed)) return present; // just clicked
     const weight = (state) => (state === this.observed ? 2 : (ps?.[state] ?? 0));
     const likeliest = all.sort((a, b) => weight(b) - weight(a)).slice(0, this.rows.length);
     return likeliest.sort((a, b) => a - b);

@@ -2,7 +2,15 @@
 
 const findings = new Map(); // from a variable's position to {state, typed}
 const deck = variables.map((_, v) => new Card(v, observe));
+const watched = page.watched.map((v) => [v, watch(variables[v])]);
 const priors = answer().marginals;
+
+/** Bars in the side panel, which stay in view wherever the findings are entered. */
+function watch({ name, states }) {
+  append(byId("watched"), "h2", { textContent: name });
+  const rows = append(byId("watched"), "div", { className: "rows" });
+  return states.map(() => new Row(rows, "div"));
+}
 
 /** `marginals` has an array at the position of each target, unless the findings are impossible. */
 function answer() {
@@ -24,6 +32,9 @@ function observe(v, state, typed) {
 function update() {
   const { marginals, logEvidence } = findings.size ? answer() : { marginals: priors, logEvidence: 0 };
   deck.forEach((card, v) => card.show(findings.get(v), marginals[v], priors[v]));
+  for (const [v, rows] of watched) {
+    rows.forEach((row, k) => row.show(variables[v].states[k], marginals[v]?.[k], priors[v][k]));
+  }
   listFindings();
   const impossible = logEvidence === -Infinity;
   byId("impossible").hidden = !impossible;
