@@ -71,7 +71,7 @@ def findings(page):
 
 def check_bars(page, network, evidence):
     engine = bncli.Engine(network)
-    posteriors, priors = engine.query(evidence).marginals, engine.query().marginals
+    posteriors, priors = (engine.query(e, network.names).marginals for e in (evidence, {}))
     cards = page.locator(".card").evaluate_all(_CARDS)
     assert tuple(name for name, _ in cards) == network.names
     for name, rows in cards:
