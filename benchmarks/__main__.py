@@ -10,6 +10,7 @@ from benchmarks.rows import table_of
 SECTIONS = [
     "learning",
     "inference",
+    "questions",
     "trees",
     "process",
     "tables",

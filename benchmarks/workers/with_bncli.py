@@ -54,6 +54,20 @@ def query(network, data):
     return seconds / len(cases), np.array(rows)
 
 
+def joint(network, data, targets):
+    engine, cases = bncli.Engine(_network(network)), findings_of(data)
+    names = [f"v{v}" for v in targets]
+    engine.joint(names, cases[0])
+    seconds, answers = median_time(lambda: [engine.joint(names, case) for case in cases])
+    return seconds / len(cases), np.array([list(answer.values()) for answer in answers])
+
+
+def explain(network, data, target):
+    model, (case,) = _network(network), findings_of(data)
+    bncli.explain(model, f"v{target}", case)
+    return median_time(lambda: bncli.explain(model, f"v{target}", case))
+
+
 def sample(network, rows):
     model = _network(network)
     bncli.sample(model, 10)

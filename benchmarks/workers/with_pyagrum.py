@@ -5,6 +5,8 @@ import numpy as np
 import pyagrum
 from serving import findings_of, frame_of, median_time, parents_of, serve, states
 
+_PROPAGATIONS = pyagrum.ShaferShenoyInference, pyagrum.LazyPropagation
+
 
 def _network(network):
     model = pyagrum.BayesNet()
@@ -33,16 +35,15 @@ def _posteriors(engine, count, case):
     return [engine.posterior(v) for v in range(count)]
 
 
-def _fastest_engine(model, cases):
+def _fastest_engine(model, cases, ask, kinds=_PROPAGATIONS):
     def trial(kind, threads):
         engine = kind(model)
         engine.setNumberOfThreads(threads)
         began = time.perf_counter()
         for case in cases:
-            _posteriors(engine, model.size(), case)
+            ask(engine, case)
         return time.perf_counter() - began, engine
 
-    kinds = pyagrum.ShaferShenoyInference, pyagrum.LazyPropagation
     trials = [trial(kind, threads) for kind in kinds for threads in (1, 2)]
     return min(trials, key=lambda pair: pair[0])[1]
 
@@ -50,9 +51,25 @@ def _fastest_engine(model, cases):
 def marginals(network, data):
     """Timed up to its own tensors, without the step to arrays."""
     model, cases = _network(network), findings_of(data)
-    engine, count = _fastest_engine(model, cases[:30]), model.size()
+    count = model.size()
+    engine = _fastest_engine(model, cases[:30], lambda each, case: _posteriors(each, count, case))
     seconds, answers = median_time(lambda: [_posteriors(engine, count, case) for case in cases])
     rows = [np.concatenate([tensor.toarray() for tensor in answer]) for answer in answers]
+    return seconds / len(cases), np.array(rows)
+
+
+def joint(network, data, targets):
+    """The fastest of its engines."""
+    model, cases, names = _network(network), findings_of(data), [f"v{v}" for v in targets]
+
+    def ask(engine, case):
+        engine.addJointTarget(set(names))
+        engine.setEvidence(case)
+        return engine.jointPosterior(set(names))
+
+    engine = _fastest_engine(model, cases, ask, [pyagrum.VariableElimination, *_PROPAGATIONS])
+    seconds, answers = median_time(lambda: [ask(engine, case) for case in cases])
+    rows = [tensor.reorganize(names[::-1]).toarray().ravel() for tensor in answers]
     return seconds / len(cases), np.array(rows)
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bncli.graph.dag import Dag, arcs_of, from_arcs
 from bncli.learning.constraints import Constraints
 from bncli.learning.fit.em import Incomplete
 from bncli.learning.learn import search
@@ -26,12 +27,16 @@ class Resampler:
     seconds: float = math.inf  # for each search
 
     def __call__(self, number: int) -> Structure:
+        """The columns are shuffled too. Searches break ties by their order, and an early tie can
+        settle later arcs, which would then look certain."""
         random = np.random.default_rng([self.options.seed, number])
+        rows, columns = self.rows(random), random.permutation(len(self.data.variables))
+        constraints = _shuffled(self.constraints, columns)
         problem = Problem(
-            self.rows(random),
+            rows.take_variables(columns.tolist()),
             replace(self.options, seed=int(random.integers(2**63))),
-            self.constraints,
-            Structure(self.constraints.required),
+            constraints,
+            Structure(constraints.required),
             deadline=work_clock() + self.seconds,
         )
         if problem.data.complete or self.options.score is None:
@@ -40,7 +45,7 @@ class Resampler:
             found = StructuralEM(Incomplete(problem.data), problem, search).run()[0]
         if found.interrupted:
             raise KeyboardInterrupt  # half a search is no vote
-        return found
+        return found._replace(parents=_renumbered(found.parents, columns), order=None)
 
     def rows(self, random: np.random.Generator) -> Dataset:
         """Whole weights are counts of cases, which are drawn one by one. Other weights stay with
@@ -58,3 +63,16 @@ class Resampler:
     @cached_property
     def _weights_are_counts(self) -> bool:
         return self.data.total_weight < 2**53 and not (self.data.row_weights() % 1).any()
+
+
+def _shuffled(constraints: Constraints, columns: np.ndarray) -> Constraints:
+    return replace(
+        constraints,
+        cards=constraints.cards[columns],
+        allowed=constraints.allowed[np.ix_(columns, columns)],
+        required=_renumbered(constraints.required, columns.argsort()),
+    )
+
+
+def _renumbered(parents: Dag, new: np.ndarray) -> Dag:
+    return from_arcs(len(parents), [(new[a], new[b]) for a, b in arcs_of(parents)])

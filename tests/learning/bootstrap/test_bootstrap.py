@@ -28,8 +28,9 @@ def strengths(model):
 def test_strengths_equal_a_count_over_every_equivalent_graph():
     resamples, joined, ahead = 12, Counter(), Counter()
     for number in range(resamples):
-        rows = np.random.default_rng([5, number]).integers(len(ASIA), size=len(ASIA))
-        found = bncli.learn(ASIA.iloc[rows], score="bic")
+        random = np.random.default_rng([5, number])
+        rows, columns = random.integers(len(ASIA), size=len(ASIA)), random.permutation(8)
+        found = bncli.learn(ASIA.iloc[rows, columns], score="bic")
         members = [set(arcs) for arcs in equivalent_graphs(found.arcs)]
         for a, b in found.arcs:
             share = 1 if all((a, b) in arcs for arcs in members) else 0.5
@@ -84,6 +85,16 @@ def test_every_search_takes_it_with_blanks_and_constants(search, blanks, caplog)
     found = strengths(bncli.learn(data, search=search, bootstrap=2, **own.get(search, {})))
     assert found["V0", "V1"][0] == found["V1", "V2"][0] == 1
     assert caplog.text.count("by EM") == (blanks > 0)
+
+
+def test_the_order_of_the_columns_decides_nothing():
+    """Greedy search finds this collider only if a tie points its first arc the right way."""
+    effect = [[[0.9, 0.1], [0.5, 0.5]], [[0.3, 0.7], [0.05, 0.95]]]
+    data = bncli.sample(naive.build([(), (), (0, 1)], [[0.5, 0.5], [0.5, 0.5], effect]), 2000)
+    orders = data, data.iloc[:, ::-1]
+    assert len({len(bncli.learn(table, score="bic").arcs) for table in orders}) == 2
+    first, second = (strengths(bncli.learn(table, score="bic", bootstrap=200)) for table in orders)
+    assert first["V0", "V2"] == pytest.approx(second["V0", "V2"], abs=0.1)
 
 
 def test_whole_weights_are_cases_and_other_weights_stay_with_their_rows():
