@@ -4,7 +4,6 @@ import pandas as pd
 
 from bncli.api.arguments import check_count
 from bncli.api.evidence import Evidence, EvidenceReader
-from bncli.inference.posterior import posterior_network
 from bncli.model.network import Network, check_network
 from bncli.model.sampling import forward_sample, hide
 from bncli.tables.frames import decode
@@ -38,10 +37,11 @@ def sample(
 
 
 def _given(network: Network, evidence: Evidence | None) -> Network:
-    if evidence is None:
-        return network
     reader = EvidenceReader(network)
-    findings = reader.findings(evidence)
+    if not (findings := reader.findings(evidence)).variables:
+        return network
+    from bncli.inference.posterior import posterior_network  # plain sampling needs no inference
+
     if (posterior := posterior_network(network, findings)) is None:
         raise reader.impossible(findings)
     return posterior

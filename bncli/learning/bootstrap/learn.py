@@ -17,6 +17,7 @@ from bncli.native.threads import thread_count
 from bncli.progress import Progress, note, without_repeats
 from bncli.spelling import spelled
 
+_COPIES = 4  # of the rows in a process: as sent, resampled, shuffled, and laid out for counting
 _SEARCHING_SHARE = 0.8  # of a time limit; the rest starts the processes and each search
 
 
@@ -40,9 +41,10 @@ def _vote(problem: Problem, resamples: int) -> tuple[Tally, Structure]:
     """The tally, and a structure that tells only the steps of all searches and what ended them."""
     options, tally = problem.options, Tally(problem)
     task = Resampler(problem.data, options, problem.constraints, _seconds_each(options, resamples))
+    task_bytes = _COPIES * problem.data.codes.nbytes
     steps, interrupted, timed_out = 0, False, False
     try:
-        with closing(run_numbered(task, resamples)) as structures:
+        with closing(run_numbered(task, resamples, task_bytes)) as structures:
             for structure in structures:
                 tally.add(structure.parents)
                 steps, timed_out = steps + structure.steps, timed_out or structure.timed_out

@@ -14,26 +14,31 @@ from contextlib import ExitStack, suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from bncli.inference.memory import free_bytes
 from bncli.native.clock import work_clock
 from bncli.native.threads import thread_count
 
 R = TypeVar("R")
 
 _WORTH_A_PROCESS = 0.5  # seconds of work; starting one takes most of that
+_PROCESS_BYTES = 300_000_000  # with room to spare for a search's caches
 
 
-def run_numbered(task: Callable[[int], R], count: int) -> Generator[R, None, None]:
+def run_numbered(
+    task: Callable[[int], R], count: int, task_bytes: int = 0
+) -> Generator[R, None, None]:
     """`task(0)` to `task(count - 1)`, in any order. Close the iterator to end the processes.
 
     This process works too. It does the first task alone, which shows whether others would pay, and
-    compiles the kernels for them.
+    compiles the kernels for them. No more start than memory holds, if each task takes `task_bytes`.
     """
     waiting, started = deque(range(1, count)), work_clock()
     yield task(0)
     worthwhile = int((work_clock() - started) * len(waiting) / _WORTH_A_PROCESS)
+    room = 1 + free_bytes() // (_PROCESS_BYTES + task_bytes)
     finished: SimpleQueue[tuple[int, R | None]] = SimpleQueue()
     with ExitStack() as stack:
-        for _ in range(min(thread_count(), worthwhile, len(waiting)) - 1):
+        for _ in range(min(thread_count(), worthwhile, room, len(waiting)) - 1):
             stack.callback(_Worker(task, waiting, finished).close)
         for _ in range(count - 1):
             number = _take(waiting) if finished.empty() else None

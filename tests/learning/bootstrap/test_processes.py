@@ -40,3 +40,8 @@ def test_closing_ends_the_workers(tmp_path):
     with closing(processes.run_numbered(work, 10**6)) as done:
         worker = next(pid for _, pid in done if pid != os.getpid())
     assert not psutil.pid_exists(worker)
+
+
+def test_no_worker_starts_without_the_memory_for_it(monkeypatch):
+    monkeypatch.setattr(processes, "_Worker", None)  # starting one would fail
+    assert list(processes.run_numbered(str, 5, task_bytes=10**15)) == list("01234")
