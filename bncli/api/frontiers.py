@@ -36,6 +36,9 @@ def frontier(
     pseudo_count: float | None = None,
     seed: int | None = None,
     target: str | None = None,
+    best_fit: bool = False,
+    tables: str | None = None,
+    hidden: int | None = None,
     require: Sequence[tuple[str, str]] = (),
     forbid: Sequence[tuple[str, str]] = (),
     tiers: Sequence[Sequence[str]] | PathLike = (),
@@ -103,7 +106,7 @@ def sweep_table(
 
 
 def _with_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
-    if settings.get("target") is None:
+    if settings.get("target") is None and not settings.get("best_fit"):
         return {**settings, "search": "anneal"}
     largest = settings.get("max_size")
     return {**settings, "max_size": DEFAULT_LARGEST_BUDGET if largest is None else largest}

@@ -1,11 +1,13 @@
 """Learning a network from a table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 from bncli.api.tables import Data, is_path
-from bncli.api.training import training_data
-from bncli.errors import located
+from bncli.api.training import common_data, with_absent
+from bncli.errors import InputError, located
+from bncli.spelling import spelled
 from bncli.files import PathLike
 from bncli.graph.dag import Dag
 from bncli.learning.given import Pairs, load_structure
@@ -44,6 +46,10 @@ def learn(
     class_variable: str | None = None,
     bootstrap: int | None = None,
     target: str | None = None,
+    best_fit: bool = False,
+    valid: "Data | None" = None,
+    tables: str | None = None,
+    hidden: int | None = None,
     require: Sequence[tuple[str, str]] = (),
     forbid: Sequence[tuple[str, str]] = (),
     tiers: Sequence[Sequence[str]] | PathLike = (),
@@ -63,7 +69,8 @@ def learn(
     the junction tree criterion at λ = 0.5. `require` and `forbid` list (parent, child) pairs.
     `tiers`, `states`, `edges` and `structure` take a value or a path; a structure is a Network or
     such pairs. A categorical column's categories are its states, in their order. With a path,
-    the keywords of `read_data` apply too.
+    the keywords of `read_data` apply too. `valid` is a second table, on which `best_fit` or
+    `target` chooses among models.
     With `bootstrap`, the model's `learned["strength"]` is as in `bncli learn --json`.
     `progress(done, total, text)` is called now and then.
 
@@ -77,7 +84,7 @@ def learn(
     """
     settings = settings_among(locals())
     columns = {"ignore": ignore, "bins": bins, "edges": edges, "weights": weights, "states": states}
-    return learn_table(data, layout, columns, settings, structure, progress).network
+    return learn_table(data, layout, columns, settings, structure, progress, valid).network
 
 
 def learn_table(
@@ -87,16 +94,29 @@ def learn_table(
     settings: Mapping[str, Any],
     structure: Network | Pairs | PathLike | None = None,
     progress: Progress = silent,
+    valid: "Data | None" = None,
 ) -> "Learned":
     """The work of `learn`, with the figures of the run. Cheap checks come before slow steps."""
     options = checked_options(settings, structure is not None)
     given = None if structure is None else load_structure(structure)
     graph = given if isinstance(given, Network) else None  # arcs leave no column out
-    data = training_data(source, layout, graph=graph, options=options, progress=progress, **columns)
+    if valid is not None and not (options.best_fit or options.target):
+        raise InputError(
+            f"{spelled('valid')} is for choosing among models, "
+            f"so it needs {spelled('best_fit', True)} or {spelled('target')}"
+        )
+    sources = [source] if valid is None else [source, valid]
+    data, *held_out = common_data(
+        sources, layout, graph=graph, options=options, progress=progress, **columns
+    )
+    data, absent = with_absent(data, graph)
 
-    from bncli.learning import learn as learning  # loads numba
+    from bncli.learning import learn as learning
 
-    learned = learning.learn(data, options, progress, _parents_over(given, data))
+    learned = learning.learn(data, options, progress, _parents_over(given, data), *held_out)
+    if absent:
+        hidden = (*absent, *learned.network.hidden)
+        learned = learned._replace(network=replace(learned.network, hidden=hidden))
     if learned.interrupted:
         note("interrupted: this is the best network found so far")
     return learned

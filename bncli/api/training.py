@@ -1,6 +1,7 @@
 """The tables that a learner is given, read and encoded."""
 
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from bncli.api.tables import Data, is_path, load_table
 from bncli.errors import InputError, listing, located, suggestion
 from bncli.learning.options import Options
-from bncli.model.dataset import Dataset
+from bncli.model.dataset import MISSING, Dataset
 from bncli.model.network import Network
 from bncli.model.variable import Variable
 from bncli.progress import Progress, note, silent
@@ -105,16 +106,36 @@ def _names(given: Sequence[str]) -> list[str]:
 
 
 def _outside(graph: Network, table: Table, left_out: set[str | None]) -> list[str]:
-    """The columns that are not in the graph, which must have a column for each variable."""
+    """The columns that are not in the graph. Only a parent, which EM can infer, may lack one."""
     usable = table.columns.keys() - left_out
+    inferable = {parent for parent, _ in graph.arcs} if usable & set(graph.names) else set()
+    inferable -= {name for name in inferable if _has_namesake(name, table, graph)}
     for name in graph.names:
-        if name not in usable:
+        if name not in usable and name not in inferable and name not in graph.hidden:
             hint = "it is left out" if name in table.names else suggestion(name, table.names)
             raise InputError(f"the structure needs a column {name!r}; {hint}")
     usable -= set(graph.names)
     if others := [name for name in table.columns if name in usable]:
         note(f"left out, not being in the structure: {listing(others)}")
     return others
+
+
+def _has_namesake(name: str, table: Table, graph: Network) -> bool:
+    """Whether a column that is no variable is named so alike that it is probably misspelled."""
+    spare = [other.casefold() for other in table.columns if other not in graph.names]
+    return name not in table.names and bool(get_close_matches(name.casefold(), spare, cutoff=0.8))
+
+
+def with_absent(data: Dataset, graph: Network | None) -> tuple[Dataset, list[str]]:
+    """The data with a blank column for each variable of the graph that it lacks; their names."""
+    present = {variable.name for variable in data.variables}
+    absent = [v for v in (graph.variables if graph else ()) if v.name not in present]
+    if not absent:
+        return data, []
+    names = [variable.name for variable in absent]
+    note(f"taken as hidden, having no column: {listing(names)}")
+    codes = np.vstack([data.codes, np.full((len(absent), data.rows), MISSING, data.codes.dtype)])
+    return Dataset((*data.variables, *absent), codes, data.weights), names
 
 
 def _states_of(graph: Network, tables: list[Table], declared: Iterable[str]) -> dict[str, Variable]:
@@ -129,4 +150,4 @@ def _states_of(graph: Network, tables: list[Table], declared: Iterable[str]) -> 
     )
     if others:
         note(f"states come from the data, where the structure's do not fit: {listing(others)}")
-    return {name: variables[name] for name in variables.keys() - others.keys()}
+    return {name: variables[name] for name in (variables.keys() & tables[0].columns.keys()) - others.keys()}

@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="DATA|CONFIG")
 @click.option("-o", "--output", metavar="MODEL", help="The model file; for a CONFIG, the folder.")
 @learn_options
+@click.option(
+    "--valid",
+    metavar="DATA",
+    help="Rows on which --best-fit or --target chooses. [default: rows held out, then taken back]",
+)
 @structure_option
 @column_options
 @data_options
@@ -29,6 +34,7 @@ def command(
     source: str,
     output: str | None,
     settings: dict[str, Any],
+    valid: str | None,
     structure: str | None,
     columns: dict[str, Any],
     layout: Any,
@@ -42,12 +48,13 @@ def command(
     \b
     Examples:
       bncli learn patients.csv -o model.json
+      bncli learn patients.csv --max-size 10000 --best-fit -o model.json
       bncli learn sensors.csv --ignore time --bins 5 --max-size 10000 -o model.json
       bncli learn loans.csv --target default -o model.json
       bncli learn configs/asia.yaml -o results
     """
     if is_config(str(bundled.locate(source, "configs"))):
-        if settings or structure or columns or layout or as_json:
+        if settings or valid or structure or columns or layout or as_json:
             raise InputError(f"{source} is a config, which holds its own settings; give only -o")
         return run_configs([source], "learn", output)
     if output is None:
@@ -58,7 +65,7 @@ def command(
 
     check_output(output)
     with progress_bar("Learning") as progress:
-        learned = learn_table(source, layout, columns, settings, structure, progress)
+        learned = learn_table(source, layout, columns, settings, structure, progress, valid)
     write_network(learned.network, output)
     if as_json:
         print_json(_figures(learned))
@@ -80,7 +87,7 @@ def _figures(learned: "Learned") -> dict[str, Any]:
         "jt_size": network.jt_size,
         **({"target": network.learned["target"]} if network.target else {}),
         **{
-            key: network.learned[key] for key in ("resamples", "strength") if key in network.learned
+            key: network.learned[key] for key in ("resamples", "strength", "best_fit") if key in network.learned
         },
     }
 
@@ -106,12 +113,30 @@ def _summary(learned: "Learned", output: str) -> str:
         "Table cells": f"{network.cpt_size:,}",
         "Junction tree": f"{count_text(network.jt_size)} entries",
         **(_target_lines(network.target, network.learned["target"]) if network.target else {}),
+        **_best_fit_lines(network.learned.get("best_fit")),
         **_exported_size(network),
         "Learned in": f"{learned.learn_s:.2f} s",
         "Saved as": output,
     }
     figures = [f"{name:<16}{value}" for name, value in lines.items()]
     return "\n".join([*figures, *strength_lines(network)])
+
+
+def _best_fit_lines(chosen: dict[str, Any] | None) -> dict[str, str]:
+    if chosen is None:
+        return {}
+    tried, states = chosen["candidates"], chosen["hidden"]
+    parts = [
+        f"{states:,} hidden states" if states > 1 else "no hidden variable",
+        "log-linear tables" if chosen["tables"] == "loglinear" else "tables from counts",
+        f"arcs by BIC at lambda {chosen['lambda']:g}" if chosen["lambda"] else "arcs by leave-one-out score",
+    ]
+    lines = {"Chosen": f"{', '.join(parts)} (of {len(tried)} tried)"}
+    if chosen["valid_ll"] is not None:
+        lines["Held-out fit"] = f"{chosen['valid_ll']:,.3f} nats per row"
+        if (tried[0]["lambda"], tried[0]["tables"]) == (0.5, "counts") and tried[0]["valid_ll"]:
+            lines["Held-out fit"] += f"; plain BIC with counts has {tried[0]['valid_ll']:,.3f}"
+    return lines
 
 
 def _target_lines(target: str, chosen: dict[str, Any]) -> dict[str, str]:

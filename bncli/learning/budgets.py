@@ -8,7 +8,8 @@ from typing import Any
 
 from bncli.graph.optimize import best_tree
 from bncli.learning.constraints import searched_variables
-from bncli.learning.learn import Learned, assemble, fit, incomplete_rows, search
+from bncli.learning.learn import Learned, assemble, fit, search
+from bncli.learning.fit.incomplete import incomplete_rows
 from bncli.learning.options import Options
 from bncli.learning.problem import Problem, Structure, build_problem, with_constants
 from bncli.learning.search.anneal.search import SearchSpace, default_iterations, search_anneal

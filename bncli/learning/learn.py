@@ -1,4 +1,7 @@
-"""From data and options to a fitted network."""
+"""From data and options to a fitted network.
+
+Each learner is imported when it is used, since a first run compiles the kernels of all imports.
+"""
 
 import time
 from importlib import import_module
@@ -11,10 +14,9 @@ from bncli.graph.atoms import search_size
 from bncli.graph.dag import Dag
 from bncli.learning.byte_budget import learn_within_bytes
 from bncli.learning.fit.counts import smooth
-from bncli.learning.fit.em import EM, Incomplete
+from bncli.learning.fit.incomplete import Incomplete, incomplete_rows
 from bncli.learning.options import SEARCHES, Options
 from bncli.learning.problem import Problem, Structure, build_problem, with_constants
-from bncli.learning.structural_em import StructuralEM
 from bncli.model.dataset import MISSING, Dataset
 from bncli.model.network import Network, check_structure
 from bncli.progress import Progress, note, silent
@@ -33,24 +35,41 @@ class Learned(NamedTuple):
 
 
 def learn(
-    data: Dataset, options: Options, progress: Progress = silent, given: Dag | None = None
+    data: Dataset,
+    options: Options,
+    progress: Progress = silent,
+    given: Dag | None = None,
+    valid: Dataset | None = None,
 ) -> Learned:
-    """Search for a structure, or take the `given` one, and fit its tables."""
+    """Search for a structure, or take the `given` one, and fit its tables.
+
+    The learners that choose among models do so on the `valid` rows, if there are any.
+    """
     if options.max_bytes is not None:
-        return learn_within_bytes(lambda each: learn(data, each, progress), data.variables, options)
+        return learn_within_bytes(lambda each: learn(data, each, progress, valid=valid), data.variables, options)
     started = time.perf_counter()
     if not data.total_weight > 0:
         raise InputError("there are no rows to learn from")
     if options.target is not None:
         from bncli.learning.target.learn import learn_target
 
-        return learn_target(data, options, progress)
+        return learn_target(data, options, progress, valid)
     if options.bootstrap is not None:
         from bncli.learning.bootstrap.learn import learn_by_bootstrap
 
         return learn_by_bootstrap(data, options, progress)
     problem = build_problem(data, options, progress)
+    if options.best_fit and problem.data.variables:
+        from bncli.learning.best_fit.learn import learn_best_fit
+
+        return learn_best_fit(data, problem, valid, started)
+    if options.refits and problem.data.variables:
+        from bncli.learning.refit import learn_and_refit
+
+        return learn_and_refit(data, problem, given, started)
     if given is None and not data.complete and options.score is not None:
+        from bncli.learning.structural_em import StructuralEM
+
         structure, (counts, ll) = StructuralEM(incomplete_rows(data), problem, search).run()
         return assemble(data, structure, counts, ll, options, started)
     # A search without a score counts the rows that are complete for each of its tables.
@@ -61,21 +80,13 @@ def learn(
 def fit_structure(data: Dataset, problem: Problem, structure: Structure, started: float) -> Learned:
     """Fit a structure over all variables, by EM if there are blanks."""
     if not data.complete:
-        rows = incomplete_rows(data)
-        counts, ll = EM(rows, structure, problem).fit(rows.available_counts(structure.parents))
+        from bncli.learning.fit.em import EM
+
+        em = EM(incomplete_rows(data), structure, problem)
+        counts, ll = em.fit(em.first_counts())
         return assemble(data, structure, counts, ll, problem.options, started)
     counter = problem.counter if problem.data is data else Counter(data)
     return fit(counter, structure, problem.options, started)
-
-
-def incomplete_rows(data: Dataset) -> Incomplete:
-    rows = Incomplete(data)
-    blanks = sum(int((column == MISSING).sum()) for column in rows.partial.codes)
-    note(
-        f"using every row, by EM: {blanks:,} cells are missing, "
-        f"in {rows.partial.rows:,} of the {data.rows:,} rows"
-    )
-    return rows
 
 
 def search(problem: Problem) -> Structure:

@@ -26,9 +26,11 @@ from bncli.learning.option_types import (
     whole,
 )
 from bncli.limits import MAX_RESAMPLES
+from bncli.limits import MAX_STATES
 from bncli.spelling import KEY_OF_KEYWORD, spelled
 
 SCORES = ("jtc", "bic", "ll", "aic", "bdeu")
+ESTIMATORS = ("counts", "loglinear")
 DEFAULT_LAMBDA = 0.5
 DEFAULT_LARGEST_BUDGET = 10_000_000  # of a frontier
 DEFAULT_TARGET_BUDGET = 10_000
@@ -148,6 +150,19 @@ class Options:
         f"Spend the budget, by default {DEFAULT_TARGET_BUDGET} entries, on predicting this column.",
         with_target=True, frontier="Judge networks by how well they predict this column.",
     )
+    best_fit: bool = option(
+        False, switch, None,
+        "Within the budget, choose the penalty, tables and hidden states that predict best.",
+        searches=("anneal",), with_target=True, frontier=True,
+    )
+    tables: str | None = option(
+        None, name, "NAME", f"How tables are fitted: {' or '.join(ESTIMATORS)}.",
+        default_help="counts, but chosen for the best fit", fitting=True, frontier=True,
+    )
+    hidden: int | None = option(
+        None, whole(1, MAX_STATES), "K", "Add a hidden variable of K states, a parent of all.",
+        default_help="none, but chosen for the best fit", fitting=True, frontier=True,
+    )
     # fmt: on
 
     @property
@@ -156,6 +171,11 @@ class Options:
         if self.max_bytes is None:
             return self.max_size
         return min(1 + self.max_bytes // BYTES_PER_ENTRY, self.max_size or self.max_bytes)
+
+    @property
+    def refits(self) -> bool:
+        """Whether the tables are more than the smoothed counts of the searched graph."""
+        return self.tables == "loglinear" or (self.hidden or 1) > 1
 
     def changed(self) -> dict[str, Any]:
         """The settings that are not at their defaults, as JSON values.
@@ -185,6 +205,7 @@ def parse_options(settings: Mapping[str, Any], structure_given: bool = False) ->
     None means not given. A setting that the search or score cannot honour is refused.
     """
     given = _given(settings)
+    _check_tables(given)
     if structure_given:
         _check_fitting(given)
         return Options(**given, search=NO_SEARCH)
@@ -194,7 +215,7 @@ def parse_options(settings: Mapping[str, Any], structure_given: bool = False) ->
             given.setdefault("max_size", DEFAULT_TARGET_BUDGET)
         return Options(**given, search=TARGET_SEARCH)
     options = Options(**given)
-    budgeted = options.max_size is not None or options.max_bytes is not None
+    budgeted = options.max_size or options.max_bytes or options.best_fit
     search = options.search if "search" in given or not budgeted else "anneal"
     if search not in SEARCHES:
         raise InputError(f"there is no search {search!r}; {suggestion(search, SEARCHES)}")
@@ -250,6 +271,33 @@ def _check_fitting(given: Mapping[str, Any]) -> None:
             )
 
 
+def _check_tables(given: Mapping[str, Any]) -> None:
+    if (tables := given.get("tables", ESTIMATORS[0])) not in ESTIMATORS:
+        raise InputError(f"there are no tables {tables!r}; {suggestion(tables, ESTIMATORS)}")
+    if tables == "loglinear" and "pseudo_count" in given:
+        raise InputError(
+            f"{spelled('tables', tables)} has priors of its own, "
+            f"so it cannot honour {spelled('pseudo_count')}"
+        )
+
+
+def _check_best_fit(options: Options) -> None:
+    if options.max_size is None and options.max_bytes is None:
+        raise InputError(
+            f"{spelled('best_fit', True)} needs a budget, such as {spelled('max_size', 10_000)}"
+        )
+    if options.score != "bic":
+        raise InputError(
+            f"{spelled('best_fit', True)} chooses its own score, "
+            f"so it cannot honour {spelled('score', options.score)}"
+        )
+    if options.lam is not None and (options.hidden or 1) > 1:
+        raise InputError(
+            f"{spelled('best_fit', True)} does not search by BIC beside a hidden variable: "
+            f"give {spelled('lam')} or {spelled('hidden')}, not both"
+        )
+
+
 def _check_with_target(given: Mapping[str, Any]) -> None:
     for field, value in given.items():
         if not OPTIONS[field].with_target:
@@ -271,6 +319,13 @@ def _check_honoured(options: Options, given: Mapping[str, Any]) -> None:
 
 def _check_combination(options: Options) -> None:
     """The rules that join two options."""
+    if options.best_fit:
+        _check_best_fit(options)
+    if options.bootstrap and (options.best_fit or options.refits):
+        raise InputError(
+            f"{spelled('bootstrap')} fits plain counts; save its model, and give that as "
+            f"{spelled('structure')} with {spelled('tables')} or {spelled('hidden')}"
+        )
     if options.search in _CLASSIFIERS and options.class_variable is None:
         raise InputError(
             f"the search {options.search!r} needs {spelled('class_variable')}, "

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from bncli.errors import TooLarge
 from bncli.graph.atoms import search_size
 from bncli.learning.constraints import searched_variables
-from bncli.learning.fit.em import EM, Fit, Incomplete
+from bncli.learning.fit.em import EM, Fit
+from bncli.learning.fit.incomplete import Incomplete
 from bncli.learning.problem import TOLERANCE, Problem, Structure, with_constants
 from bncli.model.dataset import Dataset
 from bncli.native.clock import work_clock

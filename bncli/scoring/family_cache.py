@@ -15,6 +15,8 @@ from bncli.scoring.counting import Rows, Scratch, new_scratch
 from bncli.scoring.criteria import Criterion
 from bncli.scoring.scorer import score_family
 
+_SLOTS_PER_VARIABLE, _MOST_SLOTS = 100_000, 4_000_000
+
 
 class FamilyScores(NamedTuple):
     """One thread's view. A family is an array of variables, the child first."""
@@ -26,7 +28,8 @@ class FamilyScores(NamedTuple):
     counts: Float1
 
 
-def new_slots(entries: int) -> np.ndarray:
+def slots_for(variables: int) -> np.ndarray:
+    entries = min(_SLOTS_PER_VARIABLE * variables, _MOST_SLOTS)
     return np.zeros((1 << entries.bit_length(), 2), np.int64)
 
 
@@ -63,7 +66,12 @@ def sort_parents(family: np.ndarray) -> None:
 def compute_score(scores: FamilyScores, family: np.ndarray) -> float:
     """Count, score and store the family. Its parents must be sorted, to fix the rounding."""
     value = score_family(scores.rows, scores.scratch, scores.rule, family, scores.counts)
+    return store_score(scores.slots, family, value)
+
+
+@inline
+def store_score(slots: np.ndarray, family: np.ndarray, value: float) -> float:
     key, bits = _key(family), np.float64(value).view(np.int64)
-    slot = key & (len(scores.slots) - 1)
-    scores.slots[slot, 0], scores.slots[slot, 1] = key ^ bits, bits
+    slot = key & (len(slots) - 1)
+    slots[slot, 0], slots[slot, 1] = key ^ bits, bits
     return value

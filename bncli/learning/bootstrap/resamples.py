@@ -8,7 +8,7 @@ import numpy as np
 
 from bncli.graph.dag import Dag, arcs_of, from_arcs
 from bncli.learning.constraints import Constraints
-from bncli.learning.fit.em import Incomplete
+from bncli.learning.fit.incomplete import Incomplete
 from bncli.learning.learn import search
 from bncli.learning.options import Options
 from bncli.learning.problem import Problem, Structure

@@ -1,46 +1,47 @@
 """Parameter EM: the tables of a given graph, from data with missing values."""
 
 import math
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from bncli.graph.atoms import search_tree
-from bncli.graph.dag import Dag
-from bncli.graph.junction_tree import tree_from_order
-from bncli.inference.expectation import Expectation
-from bncli.learning.fit.counts import smooth
+from bncli.learning.fit import Estimate, Estimator, Tables
+from bncli.learning.fit.counts import smooth, smoothed_counts
+from bncli.learning.fit.expectation import EStep, Graph
+from bncli.learning.fit.incomplete import Incomplete
 from bncli.learning.problem import Problem, Structure
 from bncli.model.dataset import MISSING, Dataset
-from bncli.model.network import check_structure
 from bncli.progress import note
-from bncli.scoring.counting import Counter
-from bncli.scoring.criteria import family_counts
 
 CONVERGED = 1e-7  # nats gained in one iteration, per row
 _MOST_ITERATIONS = 500
 _DRAWS = 4  # completions of a row of weight 1 ...
 _MOST_DRAWS = 400_000  # ... unless that would make more than this; each row gets at least one
+_RANDOM_STARTS, _TRIAL_ITERATIONS = 8, 25
 
 
-class Incomplete:
-    """Data split into its complete rows, which are counted once, and the rest."""
+class Iteration(NamedTuple):
+    tables: Tables
+    counts: Tables  # expected under those
+    ll: float
+    objective: float  # with the log prior; it never falls while the prior stays the same
 
-    def __init__(self, data: Dataset) -> None:
-        counted, blank = data.row_weights() > 0, data.codes.min(0) == MISSING
-        self.data = data
-        self.complete = Counter(data.take_rows(counted & ~blank))
-        self.partial = data.take_rows(counted & blank)
 
-    def available_counts(self, parents: Dag) -> list[np.ndarray]:
-        """Each family's counts over the rows that have all of it."""
-        partial, weights = self.partial, self.partial.row_weights()
-        tables = family_counts(self.complete, parents)
-        for v, table in enumerate(tables):
-            codes = partial.codes[[*parents[v], v]]
-            known = codes.min(0) != MISSING
-            np.add.at(table, tuple(codes[:, known]), weights[known])
-        return tables
+def iterate(
+    expect: Callable[[Tables], tuple[Tables, float]], estimator: Estimator, estimate: Estimate
+) -> Iterator[Iteration]:
+    """EM's iterations from a first estimate, without end."""
+    while True:
+        counts, ll = expect(estimate.tables)
+        yield Iteration(estimate.tables, counts, ll, ll + estimate.log_prior)
+        estimate = estimator(counts)
+
+
+def draw_rate(data: Dataset) -> float:
+    """Completions for each unit of weight. A power of two keeps the weights quick to count."""
+    return min(_DRAWS, 2.0 ** math.floor(math.log2(_MOST_DRAWS / max(data.total_weight, 1))))
 
 
 class Fit(NamedTuple):
@@ -51,65 +52,59 @@ class Fit(NamedTuple):
 
 
 class EM:
-    """EM for one structure over all the variables."""
+    """EM with smoothed counts, for one structure over all the variables."""
 
     def __init__(self, rows: Incomplete, structure: Structure, problem: Problem) -> None:
-        parents, cards = structure.parents, rows.data.cards
-        check_structure(rows.data.variables, parents)
-        if structure.order is None:
-            tree = search_tree(parents, cards)
-        else:
-            tree = tree_from_order(parents, cards, structure.order)
         self._rows, self._problem = rows, problem
-        self._known = family_counts(rows.complete, parents)
-        self.expectation = Expectation(rows.partial, parents, tree)
+        self._expect = EStep(rows, Graph(structure.parents, structure.order))
+        self.expectation = self._expect.partial
 
-    def fit(self, counts: list[np.ndarray], tolerance: float = CONVERGED) -> Fit:
-        """Iterate from a guess at the counts, until converged or out of time.
+    def first_counts(self) -> Tables:
+        """A guess at the counts, from the rows that have each family whole.
 
-        What rises is the likelihood of the data and the pseudo-counts together.
+        For a variable that is never observed, that guess is symmetric, and EM would stay there.
+        Its families take the best of a few random starts.
         """
-        problem, pseudo_count = self._problem, self._problem.options.pseudo_count
-        tables, last = smooth(counts, pseudo_count or 1.0), -math.inf  # EM never leaves a zero
-        for iteration in range(1, _MOST_ITERATIONS + 1):
-            partial, ll = self.expectation.counts(tables)
-            counts = [a + b for a, b in zip(self._known, partial, strict=True)]
-            known = zip(self._known, tables, strict=True)
-            objective = ll + sum(_weighted_log(n + pseudo_count, table) for n, table in known)
-            problem.progress(iteration, None, "fitting tables by EM")
-            if objective - last <= tolerance * self._rows.data.total_weight:
-                break
-            if problem.out_of_time():
-                break
-            tables, last = smooth(counts, pseudo_count), objective
-        else:
+        parents = self._expect.graph.parents
+        counts = self._rows.available_counts(parents)
+        latent = set(np.flatnonzero(self._rows.data.codes.max(1) == MISSING).tolist())
+        if latent.isdisjoint(u for others in parents for u in others):
+            return counts
+        rng = np.random.default_rng(self._problem.options.seed)
+
+        def trial() -> Iteration:
+            for v, others in enumerate(parents):
+                if latent & {v, *others}:
+                    counts[v] = 10 * rng.exponential(size=counts[v].shape)
+            return self._converge(counts, CONVERGED, _TRIAL_ITERATIONS)[0]
+
+        return max((trial() for _ in range(_RANDOM_STARTS)), key=lambda last: last.objective).counts
+
+    def fit(self, counts: Tables, tolerance: float = CONVERGED) -> Fit:
+        """Iterate from a guess at the counts, until converged or out of time."""
+        last, stopped = self._converge(counts, tolerance, _MOST_ITERATIONS)
+        if not stopped:
             note(f"EM stopped after {_MOST_ITERATIONS} iterations, before it had converged")
-        return self.evaluate(counts)
+        return self.evaluate(last.counts)
 
-    def evaluate(self, counts: list[np.ndarray]) -> Fit:
+    def evaluate(self, counts: Tables) -> Fit:
         """These counts as they are, with their likelihood."""
-        return Fit(counts, self._log_likelihood(smooth(counts, 0.0)))
+        return Fit(list(counts), self._expect.log_likelihood(smooth(counts, 0.0)))
 
-    def complete(self, counts: list[np.ndarray], draw: int) -> Dataset:
-        """The data with its blanks drawn from the posterior. A row's copies share its weight."""
-        complete, partial = self._rows.complete.data, self._rows.partial
-        options, weights = self._problem.options, partial.row_weights()
-        # A power of two keeps the weights in the form that is fastest to count.
-        rate = min(_DRAWS, 2.0 ** math.floor(math.log2(_MOST_DRAWS / max(weights.sum(), 1))))
-        times = np.ceil(weights * rate).astype(np.int64)
+    def _converge(self, counts: Tables, tolerance: float, most: int) -> tuple[Iteration, bool]:
+        problem, pseudo_count = self._problem, self._problem.options.pseudo_count
+        estimator, last = smoothed_counts(pseudo_count), -math.inf
+        # EM never leaves a zero, so it starts without any.
+        first = estimator(counts) if pseudo_count else Estimate(smooth(counts, 1.0), 0.0)
+        for done, now in enumerate(islice(iterate(self._expect, estimator, first), most), 1):
+            problem.progress(done, None, "fitting tables by EM")
+            gain, last = now.objective - last, now.objective
+            if gain <= tolerance * self._rows.data.total_weight or problem.out_of_time():
+                return now, True
+        return now, False
+
+    def complete(self, counts: Tables, draw: int) -> Dataset:
+        """The data with its blanks drawn from the posterior."""
+        options = self._problem.options
         tables = smooth(counts, options.pseudo_count or 1.0)
-        drawn = self.expectation.draw(tables, times, (options.seed, draw))
-        return Dataset(
-            complete.variables,
-            np.concatenate([complete.codes, drawn], axis=1),
-            np.concatenate([complete.row_weights(), np.repeat(weights / times, times)]),
-        )
-
-    def _log_likelihood(self, tables: tuple[np.ndarray, ...]) -> float:
-        partial = self._rows.partial.row_weights() * self.expectation.log_evidence(tables)
-        return float(partial.sum()) + sum(map(_weighted_log, self._known, tables))
-
-
-def _weighted_log(counts: np.ndarray, table: np.ndarray) -> float:
-    seen = counts > 0
-    return float((counts[seen] * np.log(table[seen])).sum())
+        return self._expect.complete(tables, draw_rate(self._rows.partial), (options.seed, draw)).data

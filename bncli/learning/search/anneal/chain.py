@@ -1,7 +1,7 @@
 """One annealing chain: a DAG, and a chordal cover of its moral graph that certifies its size."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -188,7 +188,7 @@ def _gain(chain: Chain, changed: int) -> float:
 
 @inline
 def _try_edit(
-    chain: Chain, scores: FamilyScores, conditions: Conditions, changed: int, threshold: float
+    compute: Any, chain: Chain, scores: Any, conditions: Conditions, changed: int, threshold: float
 ) -> None:
     dag, new, sized = chain.dag, chain.new, conditions.least_price > 0
     for row in range(changed):
@@ -208,7 +208,7 @@ def _try_edit(
             if test == few_rows:
                 good = good and not _closes_cycle(dag, family(new, row), chain.search)
             elif math.isnan(chain.new_fits[row]):
-                chain.new_fits[row] = compute_score(scores, family(dag, new.members[row, 0]))
+                chain.new_fits[row] = compute(scores, family(dag, new.members[row, 0]))
         gain = _gain(chain, changed)
         good = good and not gain < hopeless
     if good and sized:
@@ -221,15 +221,14 @@ def _try_edit(
         _exchange(dag, new, changed)
 
 
-@kernel
-def advance(
-    chain: Chain,
-    rules: ProposalRules,
-    scores: FamilyScores,
-    conditions: Conditions,
-    iterations: int,
+@inline
+def try_moves(
+    compute: Any, chain: Chain, rules: ProposalRules, scores: Any, conditions: Conditions, iterations: int
 ) -> None:
-    """Try so many moves. The threshold is drawn first, so that most die on a cached score."""
+    """Try so many moves. The threshold is drawn first, so that most die on a cached score.
+
+    `compute(scores, family)` is the subkernel that scores a family and stores the result.
+    """
     state, rng = chain.state, chain.rng
     for _ in range(iterations):
         threshold = conditions.temperature * math.log(1 - uniform(rng))
@@ -238,6 +237,17 @@ def advance(
         else:
             changed = propose(rules, chain.dag, chain.cover.graphs[CHORDAL], chain.new, rng)
             if changed:
-                _try_edit(chain, scores, conditions, changed, threshold)
+                _try_edit(compute, chain, scores, conditions, changed, threshold)
         drift = conditions.drift if state[SIZE] > conditions.budget else -conditions.drift
         state[PRICE] = min(max(state[PRICE] * (1 + drift), conditions.least_price), 1e100)
+
+
+@kernel
+def advance(
+    chain: Chain,
+    rules: ProposalRules,
+    scores: FamilyScores,
+    conditions: Conditions,
+    iterations: int,
+) -> None:
+    try_moves(compute_score, chain, rules, scores, conditions, iterations)

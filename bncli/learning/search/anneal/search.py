@@ -21,22 +21,23 @@ from bncli.native.clock import work_clock
 from bncli.native.rng import new_rng
 from bncli.native.threads import map_threads
 from bncli.scoring.counting import MERGED_FROM, Counter
-from bncli.scoring.family_cache import FamilyScores, new_slots, view_of
+from bncli.scoring.family_cache import FamilyScores, slots_for, view_of
 from bncli.scoring.merging import merged
 from bncli.scoring.scorer import Scorer
 
 _CHAINS = 2  # fixed, so that the network does not depend on the number of cores
 _MOVES_PER_VARIABLE, _MOST_DEFAULT_MOVES = 100_000, 30_000_000
 _QUICK_SHARE = 0.05  # of a time limit, for the greedy answer
-_SLOTS_PER_VARIABLE, _MOST_SLOTS = 100_000, 4_000_000
 
 
 class SearchSpace:
     """What searches of the same data under the same constraints share, whatever their budgets."""
 
+    advance = staticmethod(advance)
+
     def __init__(self, problem: Problem) -> None:
         self._problem, data = problem, problem.data
-        self._slots = new_slots(min(_SLOTS_PER_VARIABLE * len(data.variables), _MOST_SLOTS))
+        self._slots = slots_for(len(data.variables))
         # A search this long repays merging a small table; the problem has merged a large one.
         fewer = merged(data) if data.rows < MERGED_FROM else data
         counter = problem.counter if fewer is data else Counter(fewer)
@@ -65,7 +66,7 @@ def search_anneal(problem: Problem, space: SearchSpace | None = None) -> Structu
         found.append(search_greedy(quick, anytime=True))
         interrupted = found[-1].interrupted
         if not interrupted and not problem.out_of_time():
-            chains = _Chains(problem, space or SearchSpace(problem), found[-1])
+            chains = Chains(problem, space or SearchSpace(problem), found[-1])
             chains.cool()
     except KeyboardInterrupt:
         interrupted = True
@@ -98,11 +99,11 @@ def _tree_within_budget(problem: Problem, structure: Structure) -> JunctionTree:
     return tree if fits else best_tree(parents, cards)  # required arcs may need the better tree
 
 
-class _Chains:
+class Chains:
     """Independent chains from one start, and the best network within budget that any has held."""
 
     def __init__(self, problem: Problem, space: SearchSpace, start: Structure) -> None:
-        self._problem, self._rules = problem, space.rules
+        self._problem, self._space, self._rules = problem, space, space.rules
         self._schedule = Schedule(problem, self._rules.arc_gain)
         fits = [space.scorer.family(v, others) for v, others in enumerate(start.parents)]
         state = self._rules, start.parents, fits, _tree_within_budget(problem, start)
@@ -134,7 +135,7 @@ class _Chains:
 
     def _advance(self, conditions: Conditions, moves: int) -> None:
         def run(number: int) -> None:
-            advance(self._chains[number], self._rules, self._views[number], conditions, moves)
+            self._space.advance(self._chains[number], self._rules, self._views[number], conditions, moves)
 
         map_threads(run, range(_CHAINS), worthwhile=moves > 100)
         self.moves += _CHAINS * moves

@@ -1,0 +1,66 @@
+"""From data and a budget to the network that predicts best."""
+
+import math
+from typing import Any
+
+from bncli.errors import InputError
+from bncli.learning.best_fit.choice import Choice
+from bncli.learning.constraints import searched_variables
+from bncli.learning.fit.incomplete import Incomplete
+from bncli.learning.holdout import held_out_rows, split_copies
+from bncli.learning.learn import Learned
+from bncli.learning.fit.incomplete import incomplete_rows
+from bncli.learning.problem import Problem
+from bncli.learning.refit import assemble_fitted
+from bncli.model.dataset import Dataset
+from bncli.progress import muted, note
+from bncli.spelling import spelled
+
+
+def learn_best_fit(
+    data: Dataset, problem: Problem, valid: Dataset | None, started: float
+) -> Learned:
+    """Without `valid` rows a fifth is held out to choose on, and then taken back."""
+    rows = incomplete_rows(problem.data)
+    if valid is None:
+        choice = Choice(problem, *map(Incomplete, _split(problem.data, problem.options.seed)))
+    elif valid.total_weight > 0:
+        choice = Choice(problem, rows, Incomplete(valid.take_variables(searched_variables(data.variables))))
+    else:
+        raise InputError(f"{spelled('valid')} has no rows")
+    interrupted = False
+    try:
+        with muted():  # what befalls a candidate is of no concern if it loses
+            choice.choose()
+            choice.refine(rows if valid is None else None)
+    except KeyboardInterrupt:
+        if choice.best is None:
+            raise
+        interrupted = True
+    assert choice.best is not None
+    if choice.cut_short:
+        note(f"{spelled('time_limit')} left some candidates untried; more time may fit better")
+    learned = assemble_fitted(
+        data, rows, choice.best.fitted, problem.options, choice.steps, started, best_fit=_record(choice)
+    )
+    return learned._replace(interrupted=interrupted)
+
+
+def _split(data: Dataset, seed: int) -> tuple[Dataset, Dataset]:
+    try:
+        return split_copies(data, held_out_rows(data.rows, seed), seed)
+    except InputError:
+        raise InputError(
+            f"there are too few rows to hold a fifth of them out; give {spelled('valid')}"
+        ) from None
+
+
+def _record(choice: Choice) -> dict[str, Any]:
+    """What a model keeps of the choice. Scores are log-likelihoods per validation row."""
+    assert choice.best is not None
+    tried = [
+        recipe.record() | {"valid_ll": score if math.isfinite(score) else None}
+        for recipe, score in choice.tried
+    ]
+    place = [recipe for recipe, _ in choice.tried].index(choice.best.recipe)
+    return tried[place] | {"candidates": tried}

@@ -1,0 +1,1 @@
+"""Tables as log-linear models with Gaussian priors. docs/method.md states the model."""
