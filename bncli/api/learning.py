@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 from bncli.api.tables import Data, is_path
 from bncli.api.training import common_data, with_absent
 from bncli.errors import InputError, located
-from bncli.spelling import spelled
 from bncli.files import PathLike
 from bncli.graph.dag import Dag
 from bncli.learning.given import Pairs, load_structure
@@ -16,6 +15,7 @@ from bncli.model.arcs import Arcs, dag_over
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.progress import Progress, note, silent
+from bncli.spelling import spelled
 from bncli.tables.declarations import read_tiers
 from bncli.tables.layout import Layout
 

@@ -150,4 +150,7 @@ def _states_of(graph: Network, tables: list[Table], declared: Iterable[str]) -> 
     )
     if others:
         note(f"states come from the data, where the structure's do not fit: {listing(others)}")
-    return {name: variables[name] for name in (variables.keys() & tables[0].columns.keys()) - others.keys()}
+    return {
+        name: variables[name]
+        for name in (variables.keys() & tables[0].columns.keys()) - others.keys()
+    }

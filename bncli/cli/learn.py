@@ -87,7 +87,9 @@ def _figures(learned: "Learned") -> dict[str, Any]:
         "jt_size": network.jt_size,
         **({"target": network.learned["target"]} if network.target else {}),
         **{
-            key: network.learned[key] for key in ("resamples", "strength", "best_fit") if key in network.learned
+            key: network.learned[key]
+            for key in ("resamples", "strength", "best_fit")
+            if key in network.learned
         },
     }
 
@@ -129,7 +131,9 @@ def _best_fit_lines(chosen: dict[str, Any] | None) -> dict[str, str]:
     parts = [
         f"{states:,} hidden states" if states > 1 else "no hidden variable",
         "log-linear tables" if chosen["tables"] == "loglinear" else "tables from counts",
-        f"arcs by BIC at lambda {chosen['lambda']:g}" if chosen["lambda"] else "arcs by leave-one-out score",
+        f"arcs by BIC at lambda {chosen['lambda']:g}"
+        if chosen["lambda"]
+        else "arcs by leave-one-out score",
     ]
     lines = {"Chosen": f"{', '.join(parts)} (of {len(tried)} tried)"}
     if chosen["valid_ll"] is not None:

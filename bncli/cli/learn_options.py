@@ -10,7 +10,17 @@ from bncli.learning.options import OPTIONS
 from bncli.spelling import flag
 
 # These come first in the help.
-_FIRST = ("max_size", "best_fit", "max_bytes", "target", "search", "score", "lam", "time_limit", "iterations")
+_FIRST = (
+    "max_size",
+    "best_fit",
+    "max_bytes",
+    "target",
+    "search",
+    "score",
+    "lam",
+    "time_limit",
+    "iterations",
+)
 
 
 def _is_whole(text: str | None) -> bool:

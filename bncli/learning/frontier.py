@@ -10,10 +10,9 @@ import numpy as np
 
 from bncli.evaluation.evaluator import Evaluator
 from bncli.inference.propagator import Propagator, batches
-from bncli.learning.budgets import BudgetSweep
+from bncli.learning.budgets import new_sweep
 from bncli.learning.holdout import held_out_ll
 from bncli.learning.options import DEFAULT_LARGEST_BUDGET, Options
-from bncli.learning.target.sweep import TargetSweep
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.sampling import WITHHELD_SHARE, hide
@@ -74,8 +73,7 @@ def _sweep(
     """Add a point for each budget, until more size buys nothing. Returns whether interrupted."""
     deadline = work_clock() + (options.time_limit or math.inf)
     status = ""
-    kind = BudgetSweep if options.target is None else TargetSweep
-    sweep = kind(train, options, lambda *_: progress(len(points), None, status))
+    sweep = new_sweep(train, options, lambda *_: progress(len(points), None, status))
     # No tree is larger than one clique of all variables, beside those that are constant.
     complete = math.prod(train.cards) + train.cards.count(1)
     ladder = budgets(sweep.smallest, min(options.max_size or DEFAULT_LARGEST_BUDGET, complete))

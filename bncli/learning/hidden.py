@@ -17,7 +17,9 @@ def beside_hidden(constraints: Constraints, states: int) -> Constraints:
     if states > (most := most_hidden_states(constraints)):
         option = min((limits := _limits(constraints)), key=limits.__getitem__)
         allows = f"at most {most:,} hidden states" if most > 1 else "no hidden variable"
-        raise InputError(f"{spelled('hidden', states)} is too many: {spelled(option)} allows {allows}")
+        raise InputError(
+            f"{spelled('hidden', states)} is too many: {spelled(option)} allows {allows}"
+        )
     return replace(
         constraints,
         max_parents=constraints.max_parents - 1,

@@ -14,12 +14,12 @@ from bncli.graph.atoms import search_size
 from bncli.graph.dag import Dag
 from bncli.learning.byte_budget import learn_within_bytes
 from bncli.learning.fit.counts import smooth
-from bncli.learning.fit.incomplete import Incomplete, incomplete_rows
+from bncli.learning.fit.incomplete import incomplete_rows
 from bncli.learning.options import SEARCHES, Options
 from bncli.learning.problem import Problem, Structure, build_problem, with_constants
-from bncli.model.dataset import MISSING, Dataset
+from bncli.model.dataset import Dataset
 from bncli.model.network import Network, check_structure
-from bncli.progress import Progress, note, silent
+from bncli.progress import Progress, silent
 from bncli.scoring.counting import Counter
 from bncli.scoring.criteria import family_counts, scores_of_counts
 
@@ -46,7 +46,9 @@ def learn(
     The learners that choose among models do so on the `valid` rows, if there are any.
     """
     if options.max_bytes is not None:
-        return learn_within_bytes(lambda each: learn(data, each, progress, valid=valid), data.variables, options)
+        return learn_within_bytes(
+            lambda each: learn(data, each, progress, valid=valid), data.variables, options
+        )
     started = time.perf_counter()
     if not data.total_weight > 0:
         raise InputError("there are no rows to learn from")

@@ -25,8 +25,7 @@ from bncli.learning.option_types import (
     switch,
     whole,
 )
-from bncli.limits import MAX_RESAMPLES
-from bncli.limits import MAX_STATES
+from bncli.limits import MAX_RESAMPLES, MAX_STATES
 from bncli.spelling import KEY_OF_KEYWORD, spelled
 
 SCORES = ("jtc", "bic", "ll", "aic", "bdeu")

@@ -8,19 +8,18 @@ from typing import Any
 import numpy as np
 
 from bncli.graph.atoms import search_size
-from bncli.learning.constraints import searched_variables
 from bncli.graph.dag import Dag
 from bncli.graph.optimize import best_tree
+from bncli.learning.constraints import searched_variables
 from bncli.learning.fit.em import EM
-from bncli.learning.hidden import beside_hidden
-from bncli.learning.structural_em import StructuralEM
-from bncli.learning.fit.incomplete import incomplete_rows
 from bncli.learning.fit.expectation import EStep, Graph
-from bncli.learning.fit.incomplete import Incomplete
+from bncli.learning.fit.incomplete import Incomplete, incomplete_rows
 from bncli.learning.fit.validated import Fitted, fit_graph, with_random_states
+from bncli.learning.hidden import beside_hidden
 from bncli.learning.learn import Learned, search
 from bncli.learning.options import Options
 from bncli.learning.problem import Problem, Structure
+from bncli.learning.structural_em import StructuralEM
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 

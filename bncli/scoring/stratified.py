@@ -16,7 +16,14 @@ import numpy as np
 from bncli.model.dataset import CODE, Dataset
 from bncli.model.variable import Variable
 from bncli.native.arrays import Float1, Float2, Int1, Int2, aligned_zeros
-from bncli.native.intrinsics import LANES, broadcast, common_bit_lanes, load_lanes, multiply_add, sum_lanes
+from bncli.native.intrinsics import (
+    LANES,
+    broadcast,
+    common_bit_lanes,
+    load_lanes,
+    multiply_add,
+    sum_lanes,
+)
 from bncli.native.kernels import inline, kernel, subkernel
 from bncli.scoring.merging import merged
 
@@ -24,6 +31,7 @@ MOST_PARENTS = 12
 _MOST_ROWS, _MOST_WORDS = 200_000, 20_000_000  # past these a sample of the rows is scored
 _STRATUM_PRIOR = 4.0  # rows' worth of the overall frequencies
 import os
+
 _CELL_PRIOR = float(os.environ.get("CP", 1.0))  # expected counts of a cell's rarest state
 _ARC_COST = float(os.environ.get("AC", 2.0))  # nats, since each arc is the best of many tried
 
@@ -89,7 +97,10 @@ def _lay_out(data: Dataset) -> Strata:
     first = 1 + np.cumsum(cards) - cards
     bitmaps = aligned_zeros((1 + cards.sum(), len(word_weights)), np.int64)
     expected = aligned_zeros(bitmaps.shape)
-    bitmaps.view(np.uint8)[0], expected[0] = np.packbits(picks >= 0, bitorder="little"), word_weights
+    bitmaps.view(np.uint8)[0], expected[0] = (
+        np.packbits(picks >= 0, bitorder="little"),
+        word_weights,
+    )
     for v, states in enumerate(cards):
         column, own = data.codes[v], slice(first[v], first[v] + states)
         flags = column.take(picks) == np.arange(states, dtype=CODE)[:, None]

@@ -74,6 +74,9 @@ def _kind_of(options: Options) -> Options:
         iterations=1000 if options.search == "anneal" else None,
         class_variable=options.class_variable and _toy().train.variables[0].name,
         target=options.target and _toy().train.variables[0].name,
+        best_fit=options.best_fit,
+        tables=options.tables,
+        hidden=options.hidden and min(options.hidden, 2),
     )
 
 

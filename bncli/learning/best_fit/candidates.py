@@ -6,19 +6,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from bncli.graph.optimize import best_tree
 from bncli.learning.best_fit.free_parents import with_free_parents
-from bncli.learning.hidden import beside_hidden
-from bncli.learning.fit.em import EM
 from bncli.learning.fit.expectation import Completion, EStep, Graph
 from bncli.learning.fit.incomplete import Incomplete
 from bncli.learning.fit.validated import MOST_ITERATIONS, Fitted, fit_graph, with_random_states
-from bncli.learning.refit import structure_and_rows
-from bncli.model.dataset import Dataset
+from bncli.learning.hidden import beside_hidden
 from bncli.learning.problem import Problem, Structure
+from bncli.learning.refit import structure_and_rows
 from bncli.learning.search.anneal.search import Chains
 from bncli.learning.search.anneal.stratified import StratifiedSpace
-from bncli.learning.structural_em import StructuralEM
+from bncli.model.dataset import Dataset
 from bncli.scoring.stratified import MOST_PARENTS
 
 _MOST_SEARCHED_CELLS = 4096  # in a family under the leave-one-out score, which counts cell by cell
@@ -62,7 +59,9 @@ class Learner:
             fitting = problem.until(-math.inf if structure.interrupted else end)
             fitted = self.fit(fitting, graph, tables, completion)
             interrupted = structure.interrupted or fitted.interrupted
-            yield Candidate(Recipe(lam, tables), structure, fitted._replace(interrupted=interrupted))
+            yield Candidate(
+                Recipe(lam, tables), structure, fitted._replace(interrupted=interrupted)
+            )
 
     def first_states(self, problem: Problem, recipe: Recipe, completed: Dataset) -> Completion:
         """Hidden states to search with, from a mixture whose variables are independent."""
@@ -70,9 +69,13 @@ class Learner:
         start = with_random_states(completed, recipe.hidden, seed)
         if recipe.hidden == 1:
             return start
-        graph = Graph(((),) * len(rows.data.cards), tuple(range(len(rows.data.cards))), recipe.hidden)
+        graph = Graph(
+            ((),) * len(rows.data.cards), tuple(range(len(rows.data.cards))), recipe.hidden
+        )
         if os.environ.get("TREE"):
-            sub = replace(problem, options=replace(problem.options, iterations=300 * len(rows.data.cards)))
+            sub = replace(
+                problem, options=replace(problem.options, iterations=300 * len(rows.data.cards))
+            )
             graph = self.search_given(sub, recipe, start._replace(hidden=0 * start.hidden))[1]
         expect = EStep(rows, graph)
         problem = replace(problem, options=replace(problem.options, tables=recipe.tables))
@@ -104,7 +107,12 @@ class Learner:
         return structure, Graph(structure.parents, structure.order, recipe.hidden)
 
     def fit(
-        self, problem: Problem, graph: Graph, tables: str, start: Completion, most: int = MOST_ITERATIONS
+        self,
+        problem: Problem,
+        graph: Graph,
+        tables: str,
+        start: Completion,
+        most: int = MOST_ITERATIONS,
     ) -> Fitted:
         expect = EStep(self.rows, graph)
         problem = replace(problem, options=replace(problem.options, tables=tables))
@@ -116,4 +124,6 @@ class Learner:
         problem = replace(problem, options=replace(problem.options, tables=candidate.recipe.tables))
         counts = expect(candidate.fitted.tables)[0]
         fitted = fit_graph(expect, counts, problem, most=_TAKING_OVER)
-        return candidate._replace(fitted=fitted._replace(seconds_each=candidate.fitted.seconds_each))
+        return candidate._replace(
+            fitted=fitted._replace(seconds_each=candidate.fitted.seconds_each)
+        )

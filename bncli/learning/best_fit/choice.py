@@ -5,12 +5,12 @@ import os
 from dataclasses import replace
 
 from bncli.learning.best_fit.candidates import Candidate, Learner, Recipe
-from bncli.learning.hidden import most_hidden_states
 from bncli.learning.fit.incomplete import Incomplete
+from bncli.learning.hidden import most_hidden_states
 from bncli.learning.options import ESTIMATORS
 from bncli.learning.problem import Problem, Structure
-from bncli.learning.search.anneal.search import default_iterations
 from bncli.learning.refit import structure_and_rows
+from bncli.learning.search.anneal.search import default_iterations
 from bncli.model.dataset import Dataset
 from bncli.native.clock import work_clock
 
@@ -106,7 +106,13 @@ class Choice:
         return structure_and_rows(rows, problem, ((),) * len(rows.data.cards))[1]
 
     def _consider(self, candidate: Candidate) -> None:
-        if os.environ.get("V"): print("   ", tuple(candidate.recipe), f"{candidate.fitted.score:.3f} it {candidate.fitted.iterations} x {candidate.fitted.seconds_each:.3f} arcs {sum(map(len,candidate.structure.parents))}/{sum(map(len,candidate.fitted.graph.parents))} cpu {__import__('time').process_time():.1f}", flush=True)
+        if os.environ.get("V"):
+            print(
+                "   ",
+                tuple(candidate.recipe),
+                f"{candidate.fitted.score:.3f} it {candidate.fitted.iterations} x {candidate.fitted.seconds_each:.3f} arcs {sum(map(len, candidate.structure.parents))}/{sum(map(len, candidate.fitted.graph.parents))} cpu {__import__('time').process_time():.1f}",
+                flush=True,
+            )
         self.tried.append((candidate.recipe, candidate.fitted.score))
         if self.best is None or candidate.fitted.score > self.best.fitted.score:
             self.best = candidate
@@ -142,7 +148,12 @@ class Choice:
     def _accept(self, new: Candidate, validated: bool) -> None:
         assert self.best is not None
         self.steps += new.structure.steps
-        if os.environ.get("V"): print("    final", f"{new.fitted.score:.3f} it {new.fitted.iterations} cpu {__import__('time').process_time():.1f}", flush=True)
+        if os.environ.get("V"):
+            print(
+                "    final",
+                f"{new.fitted.score:.3f} it {new.fitted.iterations} cpu {__import__('time').process_time():.1f}",
+                flush=True,
+            )
         if not validated or new.fitted.score > self.best.fitted.score:
             self.best = new
         if new.fitted.interrupted:

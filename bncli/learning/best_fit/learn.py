@@ -6,10 +6,9 @@ from typing import Any
 from bncli.errors import InputError
 from bncli.learning.best_fit.choice import Choice
 from bncli.learning.constraints import searched_variables
-from bncli.learning.fit.incomplete import Incomplete
+from bncli.learning.fit.incomplete import Incomplete, incomplete_rows
 from bncli.learning.holdout import held_out_rows, split_copies
 from bncli.learning.learn import Learned
-from bncli.learning.fit.incomplete import incomplete_rows
 from bncli.learning.problem import Problem
 from bncli.learning.refit import assemble_fitted
 from bncli.model.dataset import Dataset
@@ -25,7 +24,9 @@ def learn_best_fit(
     if valid is None:
         choice = Choice(problem, *map(Incomplete, _split(problem.data, problem.options.seed)))
     elif valid.total_weight > 0:
-        choice = Choice(problem, rows, Incomplete(valid.take_variables(searched_variables(data.variables))))
+        choice = Choice(
+            problem, rows, Incomplete(valid.take_variables(searched_variables(data.variables)))
+        )
     else:
         raise InputError(f"{spelled('valid')} has no rows")
     interrupted = False
@@ -41,7 +42,13 @@ def learn_best_fit(
     if choice.cut_short:
         note(f"{spelled('time_limit')} left some candidates untried; more time may fit better")
     learned = assemble_fitted(
-        data, rows, choice.best.fitted, problem.options, choice.steps, started, best_fit=_record(choice)
+        data,
+        rows,
+        choice.best.fitted,
+        problem.options,
+        choice.steps,
+        started,
+        best_fit=_record(choice),
     )
     return learned._replace(interrupted=interrupted)
 

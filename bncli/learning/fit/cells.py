@@ -17,7 +17,9 @@ class CellLayout:
 
     def __init__(self, parents: Dag, cards: Sequence[int], states: int) -> None:
         self.parents, self.cards, self.states = parents, tuple(cards), states
-        shapes = [(*(cards[u] for u in others), states, cards[v]) for v, others in enumerate(parents)]
+        shapes = [
+            (*(cards[u] for u in others), states, cards[v]) for v, others in enumerate(parents)
+        ]
         orders = list(map(cache(_child_first), shapes))
         starts = np.cumsum([0, *map(len, orders)])
         self.first_cell = starts // states

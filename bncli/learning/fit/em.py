@@ -107,4 +107,6 @@ class EM:
         """The data with its blanks drawn from the posterior."""
         options = self._problem.options
         tables = smooth(counts, options.pseudo_count or 1.0)
-        return self._expect.complete(tables, draw_rate(self._rows.partial), (options.seed, draw)).data
+        return self._expect.complete(
+            tables, draw_rate(self._rows.partial), (options.seed, draw)
+        ).data

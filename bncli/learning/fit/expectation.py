@@ -18,7 +18,6 @@ from bncli.model.variable import Variable
 from bncli.native.rng import Seed
 from bncli.scoring.counting import Counter
 from bncli.scoring.criteria import family_counts
-from bncli.scoring.merging import merged
 
 if TYPE_CHECKING:
     from bncli.learning.fit.mixture import MixtureRows
@@ -128,14 +127,18 @@ class EStep:
         codes = np.concatenate([whole.codes, drawn[:observed]], axis=1)
         weights = np.concatenate([whole.row_weights(), _copies(partial, times).row_weights()])
         states = drawn[observed:].sum(0)  # zeros, if there is no hidden variable
-        return Completion(Dataset(whole.variables, codes, weights), np.concatenate([hidden, states]))
+        return Completion(
+            Dataset(whole.variables, codes, weights), np.concatenate([hidden, states])
+        )
 
 
 def _copies(data: Dataset, times: np.ndarray) -> Dataset:
     if data.weights is None and (times == 1).all():
         return data
     times = times.astype(np.int64)
-    return Dataset(data.variables, data.codes.repeat(times, 1), (data.row_weights() / times).repeat(times))
+    return Dataset(
+        data.variables, data.codes.repeat(times, 1), (data.row_weights() / times).repeat(times)
+    )
 
 
 def _weighted_log(counts: np.ndarray, table: np.ndarray) -> float:

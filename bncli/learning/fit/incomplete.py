@@ -54,5 +54,3 @@ def incomplete_rows(data: Dataset) -> Incomplete:
         f"in {rows.partial.rows:,} of the {data.rows:,} rows"
     )
     return rows
-
-

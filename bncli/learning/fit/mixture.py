@@ -13,7 +13,14 @@ from bncli.learning.fit.cells import CellLayout
 from bncli.model.dataset import Dataset
 from bncli.native.arrays import Codes, Float1, Index1, Int1, Keys, aligned_zeros
 from bncli.native.elementary import exp, log
-from bncli.native.intrinsics import LANES, accumulate, broadcast, load_lanes, multiply_add, store_lanes
+from bncli.native.intrinsics import (
+    LANES,
+    accumulate,
+    broadcast,
+    load_lanes,
+    multiply_add,
+    store_lanes,
+)
 from bncli.native.kernels import inline, kernel
 from bncli.native.rng import Seed, stream_keys, uniform_at
 from bncli.native.threads import map_threads, split
@@ -108,7 +115,10 @@ class MixtureRows:
         _log_ratios(self._families, cells, len(prior), ratios)
 
         def run(part: slice) -> tuple[np.ndarray, float]:
-            counts, work = aligned_zeros((len(ratios) * task.counting,)), np.zeros(len(prior) + LANES)
+            counts, work = (
+                aligned_zeros((len(ratios) * task.counting,)),
+                np.zeros(len(prior) + LANES),
+            )
             return counts, _expect(self._rows, part.start, part.stop, ratios, task, work, counts)
 
         total, ll = np.zeros(len(ratios) * task.counting), 0.0
@@ -192,7 +202,9 @@ def _joint_logs(cells: np.ndarray, ratios: np.ndarray, states: int, out: np.ndar
 
 
 @inline
-def _add_counts(cells: np.ndarray, shares: np.ndarray, states: int, factor: float, counts: np.ndarray) -> None:
+def _add_counts(
+    cells: np.ndarray, shares: np.ndarray, states: int, factor: float, counts: np.ndarray
+) -> None:
     """`shares` is zero past the last state, so the lanes that overhang a cell add nothing."""
     scale, own = broadcast(factor), len(counts) - LANES - states
     for k in range(0, states, LANES):

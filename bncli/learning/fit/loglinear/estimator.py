@@ -10,7 +10,7 @@ from bncli.learning.fit.cells import CellLayout
 from bncli.learning.fit.loglinear.basis import Basis, steps_of
 from bncli.learning.fit.loglinear.factors import Factors
 from bncli.learning.fit.loglinear.priors import Priors
-from bncli.learning.fit.loglinear.solver import OWN, SHARED, WORK_ROWS, Model, solve
+from bncli.learning.fit.loglinear.solver import OWN, WORK_ROWS, Model, solve
 from bncli.native.threads import map_threads, thread_count
 
 _TOLERANCE = 1e-3  # nats that one more step would gain for a table, times two
@@ -21,7 +21,9 @@ _CELLS_PER_SLICE, _CELLS_WORTH_A_THREAD = 200_000, 5_000
 class LogLinear:
     """An `Estimator`. `learn_priors` between calls makes it empirical Bayes."""
 
-    def __init__(self, layout: CellLayout, basis: Basis, searched: Sequence[int], seed: int) -> None:
+    def __init__(
+        self, layout: CellLayout, basis: Basis, searched: Sequence[int], seed: int
+    ) -> None:
         self._layout, states = layout, layout.states
         self.priors = Priors(basis, layout.parents, searched, states)
         self._factors = Factors(states, seed) if states > 1 else None

@@ -7,9 +7,10 @@ EM, on the Gaussian approximation of the likelihood that the solver leaves behin
 Products go through `einsum`, since BLAS would bring threads of its own.
 """
 
+import os
+
 import numpy as np
 
-import os
 _MOST_FACTORS = int(os.environ.get("RANK", 8))
 _SHARED_SCALE = 3.0  # the last, constant factor stands for the shared part, whose prior is wide
 

@@ -16,16 +16,21 @@ from bncli.learning.fit.loglinear.solver import OWN, SHARED
 _SEARCHED_ORDERS, _FREE_ORDERS = 5, 3  # higher orders count as the highest
 _KINDS = _SEARCHED_ORDERS * _FREE_ORDERS
 import os
-_POOLING = float(os.environ.get("NU", 10.0))  # degrees of freedom that the pooled variance is worth to a variable
+
+_POOLING = float(
+    os.environ.get("NU", 10.0)
+)  # degrees of freedom that the pooled variance is worth to a variable
 _INTERCEPT_VARIANCE = 10.0
-_LEAST, _MOST = 1e-9, 100.0
+_LEAST, _MOST = 1e-9, float(os.environ.get("MOST", 100.0))
 _BIN_SPAN = 4.0  # the steps over all bins together vary as much as so many unordered states
 
 
 class Priors:
     def __init__(self, basis: Basis, parents: Dag, searched: Sequence[int], states: int) -> None:
         """The first `searched[v]` parents of v were chosen by a search, and the rest came free."""
-        axes = list(zip(*(a.tolist() for a in (basis.cards, basis.bins, basis.reference)), strict=True))
+        axes = list(
+            zip(*(a.tolist() for a in (basis.cards, basis.bins, basis.reference)), strict=True)
+        )
         describe = cache(_describe)
         families = [
             describe(axes[v], tuple(axes[u] for u in others), searched[v])

@@ -89,7 +89,13 @@ def _to_logits(basis: Basis, family: _Family, effects: np.ndarray, logits: np.nd
 @subkernel
 def _softmax(family: _Family, work: np.ndarray) -> float:
     """Set the table from the logits, and return minus the log-likelihood of the counts."""
-    logits, peak, sums, table, slab = work[_LOGITS], work[_PEAK], work[_SUM], family.table, family.slab
+    logits, peak, sums, table, slab = (
+        work[_LOGITS],
+        work[_PEAK],
+        work[_SUM],
+        family.table,
+        family.slab,
+    )
     for i in range(slab):
         peak[i], sums[i] = -np.inf, 0.0
     for start in range(0, len(table), slab):
@@ -115,7 +121,9 @@ def _set_gradient(basis: Basis, family: _Family, work: np.ndarray) -> None:
     for start in range(skipped, len(family.table), slab):
         for i in range(slab):
             cell = _index(start + i)
-            gradient[_index(start - skipped + i)] = total[i] * family.table[cell] - family.counts[cell]
+            gradient[_index(start - skipped + i)] = (
+                total[i] * family.table[cell] - family.counts[cell]
+            )
     sum_bins(gradient, family.bins, slab, False)
     gather(basis, family.parents, gradient[: count * states], slab, False)
     for e in range(count):
@@ -192,7 +200,9 @@ def _move(x: np.ndarray, direction: np.ndarray, length: int, step: float) -> Non
 
 
 @subkernel
-def _line_search(basis: Basis, family: _Family, work: np.ndarray, loss: float, slope: float) -> float:
+def _line_search(
+    basis: Basis, family: _Family, work: np.ndarray, loss: float, slope: float
+) -> float:
     """Take Newton's step along `_DIRECTION`, halved until it gains. Returns the new loss."""
     direction, effects = work[_DIRECTION], family.effects
     _to_logits(basis, family, direction, work[_CHANGE])
@@ -259,7 +269,9 @@ def _report(model: Model, family: _Family, first: int) -> None:
             at = _index(e * states + k)
             determined = 1 - precision * variance[at]
             square = accumulate(square, effects[at] * effects[at])
-            freedom = accumulate(freedom, determined * (1 - determined * precision * variance[shared]))
+            freedom = accumulate(
+                freedom, determined * (1 - determined * precision * variance[shared])
+            )
         model.squares[OWN, first + e], model.freedom[OWN, first + e] = square, freedom
         model.squares[SHARED, first + e] = effects[shared] * effects[shared]
         model.freedom[SHARED, first + e] = 1 - family.shared_precision[e] * variance[shared]

@@ -223,7 +223,12 @@ def _try_edit(
 
 @inline
 def try_moves(
-    compute: Any, chain: Chain, rules: ProposalRules, scores: Any, conditions: Conditions, iterations: int
+    compute: Any,
+    chain: Chain,
+    rules: ProposalRules,
+    scores: Any,
+    conditions: Conditions,
+    iterations: int,
 ) -> None:
     """Try so many moves. The threshold is drawn first, so that most die on a cached score.
 

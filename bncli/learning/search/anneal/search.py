@@ -135,7 +135,9 @@ class Chains:
 
     def _advance(self, conditions: Conditions, moves: int) -> None:
         def run(number: int) -> None:
-            self._space.advance(self._chains[number], self._rules, self._views[number], conditions, moves)
+            self._space.advance(
+                self._chains[number], self._rules, self._views[number], conditions, moves
+            )
 
         map_threads(run, range(_CHAINS), worthwhile=moves > 100)
         self.moves += _CHAINS * moves
