@@ -35,8 +35,10 @@ class Choice:
         self._seconds = problem.deadline - self._began
         self._moves = problem.options.iterations or default_iterations(problem)
         self._spent, self._status = 0.0, ""  # the share of the work that has been handed out
+        self._shown = 0.0
         self.tried: list[tuple[Recipe, float]] = []
         self.best: Candidate | None = None
+        self.valid_ll = -math.inf  # of `best`, before any rows were taken back
         self.steps = 0
         self.cut_short = False
 
@@ -115,7 +117,7 @@ class Choice:
             )
         self.tried.append((candidate.recipe, candidate.fitted.score))
         if self.best is None or candidate.fitted.score > self.best.fitted.score:
-            self.best = candidate
+            self.best, self.valid_ll = candidate, candidate.fitted.score
         if candidate.fitted.interrupted:
             raise KeyboardInterrupt
 
@@ -154,8 +156,10 @@ class Choice:
                 f"{new.fitted.score:.3f} it {new.fitted.iterations} cpu {__import__('time').process_time():.1f}",
                 flush=True,
             )
-        if not validated or new.fitted.score > self.best.fitted.score:
+        if not validated:
             self.best = new
+        elif new.fitted.score > self.valid_ll:
+            self.best, self.valid_ll = new, new.fitted.score
         if new.fitted.interrupted:
             raise KeyboardInterrupt
 
@@ -181,8 +185,9 @@ class Choice:
 
         def progress(done: float, total: float | None, text: str) -> None:
             over = (work_clock() - self._began) / self._seconds
-            over = over if timed else before + share * (done / total if total else 1)
-            self._whole.progress(100 * min(over, 1.0), 100, self._status)
+            over = over if timed else before + share * (done / total if total else 0)
+            self._shown = min(max(self._shown, over), 1.0)
+            self._whole.progress(100 * self._shown, 100, self._status)
 
         iterations = None if timed else math.ceil(moves * self._moves)
         options = replace(problem.options, iterations=iterations)

@@ -65,9 +65,10 @@ def _split(data: Dataset, seed: int) -> tuple[Dataset, Dataset]:
 def _record(choice: Choice) -> dict[str, Any]:
     """What a model keeps of the choice. Scores are log-likelihoods per validation row."""
     assert choice.best is not None
-    tried = [
-        recipe.record() | {"valid_ll": score if math.isfinite(score) else None}
-        for recipe, score in choice.tried
-    ]
+    tried = [recipe.record() | {"valid_ll": _finite(score)} for recipe, score in choice.tried]
     place = [recipe for recipe, _ in choice.tried].index(choice.best.recipe)
-    return tried[place] | {"candidates": tried}
+    return tried[place] | {"valid_ll": _finite(choice.valid_ll), "candidates": tried}
+
+
+def _finite(score: float) -> float | None:
+    return score if math.isfinite(score) else None
