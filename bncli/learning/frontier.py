@@ -162,7 +162,7 @@ def _microseconds(network: Network, cases: Dataset) -> float:
     propagator = Propagator(network)
 
     def seconds_per_case(count: int) -> float:
-        codes = np.ascontiguousarray(cases.codes[:, :count])
+        codes = np.ascontiguousarray(with_hidden(network, cases.codes[:, :count]))
         return timed(partial(propagator.marginals, codes))[1] / codes.shape[1]
 
     seconds_per_case(LANES)  # the first batch also compiles the network

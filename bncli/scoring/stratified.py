@@ -30,10 +30,9 @@ from bncli.scoring.merging import merged
 MOST_PARENTS = 12
 _MOST_ROWS, _MOST_WORDS = 200_000, 20_000_000  # past these a sample of the rows is scored
 _STRATUM_PRIOR = 4.0  # rows' worth of the overall frequencies
-import os
 
-_CELL_PRIOR = float(os.environ.get("CP", 1.0))  # expected counts of a cell's rarest state
-_ARC_COST = float(os.environ.get("AC", 2.0))  # nats, since each arc is the best of many tried
+_CELL_PRIOR = 1.0  # expected counts of a cell's rarest state
+_ARC_COST = 2.0  # nats, since each arc is the best of many tried
 
 
 class Strata(NamedTuple):

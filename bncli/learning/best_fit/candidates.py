@@ -1,7 +1,6 @@
 """The kinds of model that best fit chooses among, and how each is learned."""
 
 import math
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from bncli.scoring.stratified import MOST_PARENTS
 
 _MOST_SEARCHED_CELLS = 4096  # in a family under the leave-one-out score, which counts cell by cell
 _TAKING_OVER = 4  # iterations
-_MIXTURE_ITERATIONS = int(os.environ.get("MIX", 24))
+_MIXTURE_ITERATIONS = 24
 
 
 class Recipe(NamedTuple):
@@ -72,11 +71,6 @@ class Learner:
         graph = Graph(
             ((),) * len(rows.data.cards), tuple(range(len(rows.data.cards))), recipe.hidden
         )
-        if os.environ.get("TREE"):
-            sub = replace(
-                problem, options=replace(problem.options, iterations=300 * len(rows.data.cards))
-            )
-            graph = self.search_given(sub, recipe, start._replace(hidden=0 * start.hidden))[1]
         expect = EStep(rows, graph)
         problem = replace(problem, options=replace(problem.options, tables=recipe.tables))
         counts = expect.counts_of(start)

@@ -1,7 +1,6 @@
 """Choosing among the candidates on validation rows, and then learning the winner at length."""
 
 import math
-import os
 from dataclasses import replace
 
 from bncli.learning.best_fit.candidates import Candidate, Learner, Recipe
@@ -15,7 +14,7 @@ from bncli.model.dataset import Dataset
 from bncli.native.clock import work_clock
 
 _LAMBDAS = (0.5, 0.75)  # textbook BIC, and a third of its penalty
-_MOST_STATES, _ROWS_PER_STATE = int(os.environ.get("MK", 256)), 20
+_MOST_STATES, _ROWS_PER_STATE = 256, 20
 _TREE_FACTOR = 2.5  # the most hidden states leave each this many times the smallest tree
 _STEP = 3  # from one number of hidden states to the next
 # Shares of the time limit. Without one, searches take twice these shares of the usual moves.
@@ -108,13 +107,6 @@ class Choice:
         return structure_and_rows(rows, problem, ((),) * len(rows.data.cards))[1]
 
     def _consider(self, candidate: Candidate) -> None:
-        if os.environ.get("V"):
-            print(
-                "   ",
-                tuple(candidate.recipe),
-                f"{candidate.fitted.score:.3f} it {candidate.fitted.iterations} x {candidate.fitted.seconds_each:.3f} arcs {sum(map(len, candidate.structure.parents))}/{sum(map(len, candidate.fitted.graph.parents))} cpu {__import__('time').process_time():.1f}",
-                flush=True,
-            )
         self.tried.append((candidate.recipe, candidate.fitted.score))
         if self.best is None or candidate.fitted.score > self.best.fitted.score:
             self.best, self.valid_ll = candidate, candidate.fitted.score
@@ -129,7 +121,9 @@ class Choice:
         problem, winner = replace(self._whole, data=learner.rows.data), self.best
         most = max(winner.fitted.iterations, _LEAST_ITERATIONS)
         if rows is not None:
-            self.best = winner = learner.take_over(problem, winner)
+            self.best = winner = learner.take_over(
+                self._limited(problem, problem.start, 0, 1, problem.deadline), winner
+            )
             if winner.fitted.interrupted:
                 raise KeyboardInterrupt
         if winner.recipe.lam is not None:
@@ -150,12 +144,6 @@ class Choice:
     def _accept(self, new: Candidate, validated: bool) -> None:
         assert self.best is not None
         self.steps += new.structure.steps
-        if os.environ.get("V"):
-            print(
-                "    final",
-                f"{new.fitted.score:.3f} it {new.fitted.iterations} cpu {__import__('time').process_time():.1f}",
-                flush=True,
-            )
         if not validated:
             self.best = new
         elif new.fitted.score > self.valid_ll:

@@ -1,7 +1,6 @@
 """Fitting a graph by either estimator, with or without a hidden variable, and when to stop."""
 
 import math
-import os
 from collections.abc import Callable
 from itertools import count
 from typing import NamedTuple
@@ -24,7 +23,7 @@ _PATIENCE = 8  # iterations that must together gain ...
 _WORTHWHILE = 4e-5  # ... this share of the log-likelihood
 # From a random start, hidden states are noise at first. Posteriors are flattened, so that rows can
 # still change their state, and priors are kept, or they would shrink that noise to nothing.
-_SETTLING, _FLATTEST = int(os.environ.get("SET", 12)), float(os.environ.get("FLAT", 0.4))
+_SETTLING, _FLATTEST = 12, 0.4
 
 
 class Fitted(NamedTuple):

@@ -7,11 +7,9 @@ EM, on the Gaussian approximation of the likelihood that the solver leaves behin
 Products go through `einsum`, since BLAS would bring threads of its own.
 """
 
-import os
-
 import numpy as np
 
-_MOST_FACTORS = int(os.environ.get("RANK", 8))
+_MOST_FACTORS = 8
 _SHARED_SCALE = 3.0  # the last, constant factor stands for the shared part, whose prior is wide
 
 

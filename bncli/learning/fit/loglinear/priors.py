@@ -15,13 +15,10 @@ from bncli.learning.fit.loglinear.solver import OWN, SHARED
 
 _SEARCHED_ORDERS, _FREE_ORDERS = 5, 3  # higher orders count as the highest
 _KINDS = _SEARCHED_ORDERS * _FREE_ORDERS
-import os
 
-_POOLING = float(
-    os.environ.get("NU", 10.0)
-)  # degrees of freedom that the pooled variance is worth to a variable
+_POOLING = 10.0  # degrees of freedom that the pooled variance is worth to a variable
 _INTERCEPT_VARIANCE = 10.0
-_LEAST, _MOST = 1e-9, float(os.environ.get("MOST", 100.0))
+_LEAST, _MOST = 1e-9, 100.0
 _BIN_SPAN = 4.0  # the steps over all bins together vary as much as so many unordered states
 
 
