@@ -7,8 +7,9 @@ import numpy as np
 
 from bncli.errors import InputError, listing
 from bncli.graph.dag import Dag
+from bncli.inference.propagator import with_hidden_blank
 from bncli.model.arcs import dag_over, visible_arcs
-from bncli.model.dataset import CODE, MISSING, Dataset
+from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.variable import Variable
 
@@ -55,11 +56,7 @@ def aligned(
 
 def with_hidden(data: Dataset, network: Network) -> Dataset:
     """Cases of the network's visible variables, with a blank column for each hidden one."""
-    if not network.hidden:
-        return data
-    codes = np.full((len(network.variables), data.rows), MISSING, CODE)
-    codes[list(network.visible)] = data.codes
-    return replace(data, variables=network.variables, codes=codes)
+    return replace(data, variables=network.variables, codes=with_hidden_blank(network, data.codes))
 
 
 def visible_marginals(marginals: np.ndarray, network: Network) -> np.ndarray:

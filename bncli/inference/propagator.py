@@ -103,14 +103,21 @@ def tree_bytes(tree: JunctionTree, cards: Sequence[int]) -> int:
     return whole_capacity(tree, cards).bytes
 
 
+def with_hidden_blank(network: Network, codes: np.ndarray) -> np.ndarray:
+    """Codes of all variables, from those of all or of the visible ones."""
+    if len(codes) == len(network.names):
+        return codes
+    whole = np.full((len(network.names), codes.shape[1]), MISSING, CODE)
+    whole[list(network.visible)] = codes
+    return whole
+
+
 def log_probabilities(network: Network, codes: np.ndarray) -> np.ndarray:
     """log P(row). Complete rows need no tree, and the others only the slices that they touch.
 
     `codes` may leave out the hidden variables, which are summed out.
     """
-    if len(codes) < len(network.names):
-        visible, codes = codes, np.full((len(network.names), codes.shape[1]), MISSING, CODE)
-        codes[list(network.visible)] = visible
+    codes = with_hidden_blank(network, codes)
     logs, partial = np.zeros(codes.shape[1]), np.flatnonzero(codes.min(0) == MISSING)
     if len(partial) < len(logs):
         with np.errstate(divide="ignore"):

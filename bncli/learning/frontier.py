@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bncli.evaluation.evaluator import Evaluator
-from bncli.inference.propagator import Propagator, batches
+from bncli.inference.propagator import Propagator, batches, with_hidden_blank
 from bncli.learning.budgets import new_sweep
 from bncli.learning.holdout import held_out_ll
 from bncli.learning.options import DEFAULT_LARGEST_BUDGET, Options
@@ -162,7 +162,7 @@ def _microseconds(network: Network, cases: Dataset) -> float:
     propagator = Propagator(network)
 
     def seconds_per_case(count: int) -> float:
-        codes = np.ascontiguousarray(with_hidden(network, cases.codes[:, :count]))
+        codes = np.ascontiguousarray(with_hidden_blank(network, cases.codes[:, :count]))
         return timed(partial(propagator.marginals, codes))[1] / codes.shape[1]
 
     seconds_per_case(LANES)  # the first batch also compiles the network

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from functools import update_wrapper
 from typing import Any, Literal
 
 Kind = Literal["kernel", "subkernel", "inline", "macro", "intrinsic"]
@@ -14,7 +13,7 @@ class NativeFunction:
     def __init__(self, function: Callable[..., Any], kind: Kind) -> None:
         self.function, self.kind = function, kind
         self.name = f"{function.__module__}.{function.__name__}"
-        update_wrapper(self, function)
+        self.__doc__ = function.__doc__
 
 
 def references(function: Callable[..., Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Scores of sets and families under one criterion, on one data set."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -14,6 +15,16 @@ from bncli.scoring.criteria import Criterion, family_score, tabulated, term
 _BATCH_CELLS = 1 << 15  # tables counted in one pass over the rows
 _WORDS_WORTH_A_THREAD = 1_200_000
 _ROWS_PER_SLICE = 100_000_000  # rows times candidates between chances for Ctrl-C
+
+
+class FamilyScorer(Protocol):
+    """What a search needs of a score."""
+
+    def extensions(
+        self, child: int, parents: Sequence[int], candidates: np.ndarray, threads: bool
+    ) -> np.ndarray: ...
+
+    def family(self, child: int, parents: Sequence[int]) -> float: ...
 
 
 class Scorer:

@@ -1,7 +1,5 @@
 """Parents that cost the junction tree nothing, because the family stays inside a clique."""
 
-from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 
@@ -10,21 +8,14 @@ from bncli.graph.junction_tree import tree_from_order
 from bncli.learning.constraints import Constraints
 from bncli.learning.fit.expectation import Graph
 from bncli.learning.problem import Structure
+from bncli.scoring.scorer import FamilyScorer
 
 _MOST_CELLS = 8192  # of one table, the hidden variable aside
 _CELLS_PER_ENTRY = 4  # of all tables, for each entry of the tree: they are stored too
 
 
-class PairScorer(Protocol):
-    def extensions(
-        self, child: int, parents: Sequence[int], candidates: np.ndarray, threads: bool
-    ) -> np.ndarray: ...
-
-    def family(self, child: int, parents: Sequence[int]) -> float: ...
-
-
 def with_free_parents(
-    structure: Structure, constraints: Constraints, scorer: PairScorer, states: int
+    structure: Structure, constraints: Constraints, scorer: FamilyScorer, states: int
 ) -> Graph:
     """Add all that the constraints allow, the most dependent pairs first."""
     assert structure.order is not None
@@ -61,7 +52,7 @@ def _ancestors(parents: Dag) -> np.ndarray:
 
 
 def _ranked_arcs(
-    parents: Dag, neighbours: list[set[int]], constraints: Constraints, scorer: PairScorer
+    parents: Dag, neighbours: list[set[int]], constraints: Constraints, scorer: FamilyScorer
 ) -> list[tuple[int, int]]:
     ranked = []
     for child, near in enumerate(neighbours):

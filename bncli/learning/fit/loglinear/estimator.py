@@ -37,9 +37,12 @@ class LogLinear:
             layout.flat_parents,
             layout.first_cell,
             first_effect,
-            *np.zeros((3, count * (states + 1))),
-            self.priors.precisions,
-            *np.zeros((2, 2, count)),
+            effects=np.zeros(count * (states + 1)),
+            means=np.zeros(count * (states + 1)),
+            variances=np.zeros(count * (states + 1)),
+            precisions=self.priors.precisions,
+            squares=np.zeros((2, count)),
+            freedom=np.zeros((2, count)),
         )
         # Where the own parts of the intercepts lie in `effects`.
         before = first_effect[:-1].repeat(effects)[self.priors.intercepts]

@@ -13,7 +13,7 @@ from bncli.native.arrays import Bool2, Int1, Int2
 from bncli.native.kernels import inline, macro, subkernel
 from bncli.native.rng import below, uniform
 from bncli.native.threads import map_threads
-from bncli.scoring.scorer import Scorer
+from bncli.scoring.scorer import FamilyScorer
 
 _PARTNERS = 200
 
@@ -49,7 +49,7 @@ def parents_of(dag: Families) -> Dag:
     return tuple(tuple(sorted(members[1:length])) for members, length in rows)
 
 
-def proposal_rules(problem: Problem, scorer: Scorer) -> ProposalRules:
+def proposal_rules(problem: Problem, scorer: FamilyScorer) -> ProposalRules:
     constraints, n = problem.constraints, len(problem.data.variables)
     partners = np.empty((n, min(n - 1, _PARTNERS)), np.int64)
 

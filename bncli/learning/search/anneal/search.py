@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from bncli.graph.atoms import perfect_order, search_size, search_tree
 from bncli.graph.cover import CHORDAL
@@ -24,6 +25,9 @@ from bncli.scoring.counting import MERGED_FROM, Counter
 from bncli.scoring.family_cache import FamilyScores, slots_for, view_of
 from bncli.scoring.merging import merged
 from bncli.scoring.scorer import Scorer
+
+if TYPE_CHECKING:
+    from bncli.learning.search.anneal.stratified import StratifiedSpace
 
 _CHAINS = 2  # fixed, so that the network does not depend on the number of cores
 _MOVES_PER_VARIABLE, _MOST_DEFAULT_MOVES = 100_000, 30_000_000
@@ -102,14 +106,16 @@ def _tree_within_budget(problem: Problem, structure: Structure) -> JunctionTree:
 class Chains:
     """Independent chains from one start, and the best network within budget that any has held."""
 
-    def __init__(self, problem: Problem, space: SearchSpace, start: Structure) -> None:
+    def __init__(
+        self, problem: Problem, space: "SearchSpace | StratifiedSpace", start: Structure
+    ) -> None:
         self._problem, self._space, self._rules = problem, space, space.rules
         self._schedule = Schedule(problem, self._rules.arc_gain)
         fits = [space.scorer.family(v, others) for v, others in enumerate(start.parents)]
         state = self._rules, start.parents, fits, _tree_within_budget(problem, start)
         seeds = [new_rng(problem.options.seed, number) for number in range(_CHAINS)]
         self._chains = [new_chain(*state, rng) for rng in seeds]
-        self._views = [space.new_view() for _ in seeds]
+        self._views: list[Any] = [space.new_view() for _ in seeds]
         for chain in self._chains:
             chain.state[PRICE] = self._schedule.first_price
         self._keep(self._chains[0])
