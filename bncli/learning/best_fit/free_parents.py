@@ -1,6 +1,5 @@
 """Parents that cost the junction tree nothing, because the family stays inside a clique."""
 
-
 import numpy as np
 
 from bncli.graph.dag import Dag, topological_order, weight

@@ -1,7 +1,7 @@
 """Parameter EM: the tables of a given graph, from data with missing values."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -29,9 +29,7 @@ class Iteration(NamedTuple):
     objective: float  # with the log prior; it never falls while the prior stays the same
 
 
-def iterate(
-    expect: Callable[[Tables], tuple[Tables, float]], estimator: Estimator, estimate: Estimate
-) -> Iterator[Iteration]:
+def iterate(expect: EStep, estimator: Estimator, estimate: Estimate) -> Iterator[Iteration]:
     """EM's iterations from a first estimate, without end."""
     while True:
         counts, ll = expect(estimate.tables)

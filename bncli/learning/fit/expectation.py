@@ -83,16 +83,13 @@ class EStep:
 
         return MixtureRows(data, self.layout)
 
-    def __call__(self, tables: Tables, sharpness: float = 1.0) -> tuple[Tables, float]:
-        """Expected counts, and the log-likelihood.
-
-        A `sharpness` below 1 flattens the complete rows' posteriors, for annealing.
-        """
+    def __call__(self, tables: Tables) -> tuple[Tables, float]:
+        """Expected counts, and the log-likelihood."""
         counts: Tables
         if self._known:
             counts, ll = self._known, self._complete_ll(tables)
         else:
-            counts, ll = self._mixture.counts(tables, sharpness)
+            counts, ll = self._mixture.counts(tables)
         if not self.rows.partial.rows:
             return counts, ll
         more, partial_ll = self.partial.counts(tables)

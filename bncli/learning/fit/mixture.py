@@ -46,7 +46,6 @@ class _Families(NamedTuple):
 
 
 class _Task(NamedTuple):
-    sharpness: float = 1.0
     counting: bool = False
     keys: Keys = np.empty(0, np.uint64)
     drawn: Int1 = np.empty(0, np.int64)
@@ -91,9 +90,9 @@ class MixtureRows:
         self._run(tables, task)
         return task.drawn
 
-    def counts(self, tables: Tables, sharpness: float = 1.0) -> tuple[Tables, float]:
-        """Expected counts, from posteriors raised to the power `sharpness`; the log-likelihood."""
-        counts, ll = self._run(tables, _Task(sharpness, counting=True))
+    def counts(self, tables: Tables) -> tuple[Tables, float]:
+        """Expected counts, and the log-likelihood."""
+        counts, ll = self._run(tables, _Task(counting=True))
         states = self._layout.states
         return self._whole(counts[: -states - LANES], counts[-states - LANES : -LANES]), ll
 
@@ -239,7 +238,7 @@ def _expect(
     work: Float1,
     counts: Float1,
 ) -> float:
-    states, sharpness, ll = len(work) - LANES, task.sharpness, 0.0
+    states, ll = len(work) - LANES, 0.0
     for row in range(first, last):
         cells = rows.cells[rows.first[row] : rows.first[row + 1]]
         _joint_logs(cells, ratios, states, work)
@@ -247,9 +246,9 @@ def _expect(
         for k in range(states):
             peak = max(peak, work[k])
         for k in range(states):
-            work[k] = exp(max(sharpness * (work[k] - peak), -200.0))
+            work[k] = exp(max(work[k] - peak, -200.0))
             total = accumulate(total, work[k])
-        ll += rows.weights[row] * (peak + log(total) / sharpness)
+        ll += rows.weights[row] * (peak + log(total))
         if len(task.drawn):
             task.drawn[row] = _drawn(work[:states], total * uniform_at(task.keys[0], row))
         if task.counting:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +20,8 @@ from bncli.native.clock import work_clock
 MOST_ITERATIONS = 300
 _PATIENCE = 8  # iterations that must together gain ...
 _WORTHWHILE = 4e-5  # ... this share of the log-likelihood
-# From a random start, hidden states are noise at first. Posteriors are flattened, so that rows can
-# still change their state, and priors are kept, or they would shrink that noise to nothing.
-_SETTLING, _FLATTEST = 12, 0.4
+# From a random start, hidden states are noise at first, which learned priors would shrink away.
+_SETTLING = 6
 
 
 class Fitted(NamedTuple):
@@ -66,11 +64,10 @@ def fit_graph(
     check = valid and EStep(valid, expect.graph)
     estimator, learn_priors = _estimator(expect, problem)
     counted = rows.data.complete and expect.graph.states == 1 and learn_priors is None
-    sharpness = (min(1.0, _FLATTEST ** (1 - i / settling)) if settling else 1.0 for i in count())
     if learn_priors and not random_start:
         estimator(counts)
         learn_priors()  # the first guess at them can be far too narrow
-    steps = iterate(lambda tables: expect(tables, next(sharpness)), estimator, estimator(counts))
+    steps = iterate(expect, estimator, estimator(counts))
     best, scores = None, []
     try:
         for done, now in enumerate(steps, 1):
