@@ -85,9 +85,9 @@ class BudgetSweep:
             self._last = self._anneal(problem)
             structure = with_constants(self._last, self._data)
             return fit(self._counter, structure, problem.options, started)
-        structure, (counts, ll) = StructuralEM(self._rows, problem, search).run()
+        structure, (counts, observed_ll) = StructuralEM(self._rows, problem, search).run()
         self._last = _without_constants(structure, self._data)
-        return assemble(self._data, structure, counts, ll, problem.options, started)
+        return assemble(self._data, structure, counts, observed_ll, problem.options, started)
 
     def _problem_at(self, budget: int, seconds: float) -> Problem:
         problem = self._problem

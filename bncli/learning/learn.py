@@ -4,6 +4,7 @@ Each learner is imported when it is used, since a first run compiles the kernels
 """
 
 import time
+from collections.abc import Callable
 from importlib import import_module
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from bncli.errors import InputError
 from bncli.graph.atoms import search_size
 from bncli.graph.dag import Dag
 from bncli.learning.byte_budget import learn_within_bytes
+from bncli.learning.fit import Tables
 from bncli.learning.fit.counts import smooth
 from bncli.learning.fit.incomplete import incomplete_rows
 from bncli.learning.options import SEARCHES, Options
@@ -72,8 +74,10 @@ def learn(
     if given is None and not data.complete and options.score is not None:
         from bncli.learning.structural_em import StructuralEM
 
-        structure, (counts, ll) = StructuralEM(incomplete_rows(data), problem, search).run()
-        return assemble(data, structure, counts, ll, options, started)
+        structure, (counts, observed_ll) = StructuralEM(
+            incomplete_rows(data), problem, search
+        ).run()
+        return assemble(data, structure, counts, observed_ll, options, started)
     # A search without a score counts the rows that are complete for each of its tables.
     structure = with_constants(search(problem), data) if given is None else Structure(given)
     return fit_structure(data, problem, structure, started)
@@ -85,8 +89,8 @@ def fit_structure(data: Dataset, problem: Problem, structure: Structure, started
         from bncli.learning.fit.em import EM
 
         em = EM(incomplete_rows(data), structure, problem)
-        counts, ll = em.fit(em.first_counts())
-        return assemble(data, structure, counts, ll, problem.options, started)
+        counts, observed_ll = em.fit(em.first_counts())
+        return assemble(data, structure, counts, observed_ll, problem.options, started)
     counter = problem.counter if problem.data is data else Counter(data)
     return fit(counter, structure, problem.options, started)
 
@@ -110,14 +114,19 @@ def assemble(
     data: Dataset,
     structure: Structure,
     counts: list[np.ndarray],
-    observed_ll: float | None,
+    observed_ll: Callable[[Tables], float] | None,
     options: Options,
     started: float,
 ) -> Learned:
-    """Expected counts also score the cells that EM filled in, so they come with `observed_ll`."""
+    """Expected counts also score the cells that EM filled in, so they come with `observed_ll`.
+
+    That is taken under the tables that are saved, where `bench` and `evaluate` find it again.
+    """
+    tables = smooth(counts, options.pseudo_count)
     ll, bic = scores_of_counts(counts, data.total_weight)
     if observed_ll is not None:
-        ll, bic = observed_ll, observed_ll + bic - ll
+        penalty, ll = ll - bic, observed_ll(tables)
+        bic = ll - penalty
     size = search_size(structure.parents, data.cards)
     record = {
         "options": options.record(),
@@ -127,7 +136,6 @@ def assemble(
         "bic": bic,
         "jt_size_search": size,
     }
-    tables = smooth(counts, options.pseudo_count)
     order = _promised_order(structure, data, options)
     network = Network(data.variables, structure.parents, tables, "learned", order, record)
     seconds = time.perf_counter() - started

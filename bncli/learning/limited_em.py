@@ -14,7 +14,6 @@ from bncli.learning.problem import Problem, Structure, with_constants
 from bncli.learning.search.forest import search_forest
 from bncli.learning.structural_em import SHORTEST_FIT, StructuralEM
 from bncli.native.clock import timed
-from bncli.scoring.criteria import scores_of_counts
 
 _LEAST_PASSES = 30  # over the rows without arcs; structural EM can hardly end in fewer
 _SAMPLE_PASSES = 60  # over a sample, with a forest
@@ -92,7 +91,7 @@ def _fit(rows: Incomplete, structure: Structure, problem: Problem, pass_seconds:
     """Each table from the rows that have its whole family, then EM for as long as time allows."""
     counts = [table + _UNSEEN for table in rows.available_counts(structure.parents)]
     if not any(structure.parents):  # these counts are then all that the data says
-        return Fit(counts, scores_of_counts(counts, rows.data.total_weight)[0])
+        return Fit(counts, lambda tables: float(sum(map(np.dot, counts, map(np.log, tables)))))
     earlier = replace(problem, deadline=problem.deadline - SHORTEST_FIT * pass_seconds)
     em = EM(rows, structure, earlier)
     return em.evaluate(counts) if earlier.out_of_time() else em.fit(counts)

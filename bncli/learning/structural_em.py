@@ -12,6 +12,7 @@ from typing import NamedTuple
 from bncli.errors import TooLarge
 from bncli.graph.atoms import search_size
 from bncli.learning.constraints import searched_variables
+from bncli.learning.fit.counts import smooth
 from bncli.learning.fit.em import EM, Fit
 from bncli.learning.fit.incomplete import Incomplete
 from bncli.learning.problem import TOLERANCE, Problem, Structure, with_constants
@@ -180,7 +181,8 @@ class StructuralEM:
         score = sum(
             term(rule, t.ravel(), t.shape[-1]) - term(rule, t.ravel(), 1) for t in fit.counts
         )
-        score += rule.fit * (fit.ll - scores_of_counts(fit.counts, rule.total)[0])
+        observed = fit.log_likelihood(smooth(fit.counts, 0.0))
+        score += rule.fit * (observed - scores_of_counts(fit.counts, rule.total)[0])
         if rule.size_cost:
             score -= rule.size_cost * search_size(structure.parents, self._rows.data.cards)
         return score

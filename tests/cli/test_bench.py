@@ -136,3 +136,23 @@ def test_sample_prints_seeded_cases(cli):
     first, again, other = (cli("sample", "asia", "-n", 50, "--seed", s).out for s in (1, 1, 2))
     assert first == again != other
     assert first.startswith("asia,tub,") and len(first.splitlines()) == 51
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--score bic",
+        "--search chow-liu",
+        "--structure asia",
+        "--score bic --tables loglinear",
+        "--score bic --hidden 2",
+    ],
+)
+def test_learn_and_bench_give_one_log_likelihood_for_a_table_with_blanks(cli, flags):
+    cli("sample", "asia", "-n", 300, "--missing", 0.2, "-o", "a.csv")
+    learned = json.loads(cli("learn", "a.csv", *flags.split(), "-o", "m.json", "--json").out)
+    benched = json.loads(cli("bench", "m.json", "--train", "a.csv", "--json").out)
+    record = bncli.read_network("m.json").learned
+    for key in ("ll", "bic"):
+        assert learned[key] == record[key] == pytest.approx(benched[key], rel=1e-12)
+    assert (record["options"] == {"search": None}) == ("structure" in flags)

@@ -1,7 +1,7 @@
 """Parameter EM: the tables of a given graph, from data with missing values."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -43,10 +43,10 @@ def draw_rate(data: Dataset) -> float:
 
 
 class Fit(NamedTuple):
-    """Expected counts, and the log-likelihood of the observed cells under their proportions."""
+    """Expected counts, and what gives the log-likelihood of the observed cells under any tables."""
 
     counts: list[np.ndarray]
-    ll: float
+    log_likelihood: Callable[[Tables], float]
 
 
 class EM:
@@ -87,7 +87,7 @@ class EM:
 
     def evaluate(self, counts: Tables) -> Fit:
         """These counts as they are, with their likelihood."""
-        return Fit(list(counts), self._expect.log_likelihood(smooth(counts, 0.0)))
+        return Fit(list(counts), self._expect.log_likelihood)
 
     def _converge(self, counts: Tables, tolerance: float, most: int) -> tuple[Iteration, bool]:
         problem, pseudo_count = self._problem, self._problem.options.pseudo_count
