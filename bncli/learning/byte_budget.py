@@ -75,7 +75,8 @@ class _Search:
         self._began, self._empty = work_clock(), _size_of(_without_arcs(variables))
         self._smallest, self._largest = 1, min(options.max_size or MAX_EXPORTED, MAX_EXPORTED)
         self._rounds = 0
-        self._settled = 0  # the budget of `best`, unless that is the pilot's
+        self._settled = 0  # the last budget that fit, unless that was the pilot's
+        self._best_bytes = 0
         self._below: _Size | None = None  # the last size seen on each side of the limit
         self._above: _Size | None = None
         self.best: Learned | None = None
@@ -94,12 +95,14 @@ class _Search:
         self._rounds += 1
         size = _size_of(learned.network)
         fits = size.bytes <= self._limit
-        if fits and not (learned.interrupted and self._settled):
-            self.best, self._settled = learned, 0 if pilot else budget
+        # A later round has less time, so it is taken only if it makes more of the bytes.
+        fuller = not learned.interrupted and size.bytes > self._best_bytes
+        if fits and (fuller or not self._settled):
+            self.best, self._best_bytes = learned, size.bytes
         if learned.interrupted:
             raise KeyboardInterrupt
         if fits:
-            self._below = size
+            self._below, self._settled = size, 0 if pilot else budget
             enough = size.bytes >= _FULL * self._limit or size.entries < _BINDING * budget
             return budget if enough else self._next_budget()
         if self.best is None and budget <= max(self._smallest, self._empty.entries):
@@ -114,13 +117,14 @@ class _Search:
         """Learn within this budget or, if that is too small, within the smallest that is not."""
         options = replace(self._options, max_bytes=None, time_limit=self._seconds())
         budget = max(budget, self._smallest)
-        try:
-            return self._learn(replace(options, max_size=budget)), budget
-        except BudgetTooSmall as error:
-            self._smallest = error.smallest
-        # If the user's own max_size is smaller still, the learner refuses that.
-        budget = min(self._smallest, options.max_size or self._smallest)
-        return self._learn(replace(options, max_size=budget)), budget
+        while True:  # each of a learner's checks may ask for more
+            try:
+                return self._learn(replace(options, max_size=budget)), budget
+            except BudgetTooSmall as error:
+                self._smallest = min(error.smallest, options.max_size or error.smallest)
+                if self._smallest <= budget:  # the user's own max_size is too small
+                    raise
+                budget = self._smallest
 
     def _seconds(self) -> float | None:
         if (limit := self._options.time_limit) is None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bncli.errors import InputError
 from bncli.graph.dag import weight
 from bncli.graph.optimize import best_tree
-from bncli.learning.constraints import Constraints
+from bncli.learning.constraints import BudgetTooSmall, Constraints
 from bncli.limits import MAX_STATES
 from bncli.spelling import spelled
 
@@ -17,9 +17,10 @@ def beside_hidden(constraints: Constraints, states: int) -> Constraints:
     if states > (most := most_hidden_states(constraints)):
         option = min((limits := _limits(constraints)), key=limits.__getitem__)
         allows = f"at most {most:,} hidden states" if most > 1 else "no hidden variable"
-        raise InputError(
-            f"{spelled('hidden', states)} is too many: {spelled(option)} allows {allows}"
-        )
+        message = f"{spelled('hidden', states)} is too many: {spelled(option)} allows {allows}"
+        if option == "max_size":
+            raise BudgetTooSmall(message, states * _smallest(constraints) + constraints.constants)
+        raise InputError(message)
     return replace(
         constraints,
         max_parents=constraints.max_parents - 1,
@@ -32,11 +33,17 @@ def most_hidden_states(constraints: Constraints) -> int:
     return min(_limits(constraints).values())
 
 
+def _smallest(constraints: Constraints) -> int:
+    """The entries of the tree that has only the required arcs."""
+    required, cards = constraints.required, constraints.cards.tolist()
+    return best_tree(required, cards).size if any(required) else max(sum(cards), 1)
+
+
 def _limits(constraints: Constraints) -> dict[str, int]:
     """The most hidden states that each option allows."""
     required, cards = constraints.required, constraints.cards.tolist()
     widest = max((weight((v, *others), cards) for v, others in enumerate(required)), default=1)
-    smallest = best_tree(required, cards).size if any(required) else max(sum(cards), 1)
+    smallest = _smallest(constraints)
     has_place = all(len(others) < constraints.max_parents for others in required)
     return {
         "max_parents": MAX_STATES if has_place else 1,

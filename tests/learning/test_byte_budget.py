@@ -45,7 +45,9 @@ def test_the_export_of_the_saved_model_fits_and_fills_the_budget(
     assert f"{used:,} of {limit:,} bytes" in outcome.out
 
 
-@pytest.mark.parametrize("flags", [[], ["--require", "HR", "BP", "--require", "VENTLUNG", "BP"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--hidden", 3], ["--require", "HR", "BP", "--require", "VENTLUNG", "BP"]]
+)
 def test_a_budget_too_small_is_refused_with_one_that_works(cli, table, flags):
     learn = "learn", table, *QUICK, *flags, "-o", "m.json", "--max-bytes"
     status, _, err = cli(*learn, "1kB")
@@ -120,6 +122,20 @@ def test_rounds_share_the_time_limit(monkeypatch):
     assert pilot < 20 < 50 < rest[0]
     assert all(a > b for a, b in pairwise(rest))
     assert learner.clock() <= 100
+
+
+def test_a_later_round_that_fills_less_is_not_taken():
+    states = iter([40, 30, 30, 30])
+
+    def learn(options):
+        return Learned(latent(30, next(states)), 0, 0, 0, 0, 0)
+
+    limit = int(1.2 * float_bytes(latent(30, 40)))
+    learned = learn_within_bytes(
+        learn, latent(30).variables[:30], parse_options({"max_bytes": limit})
+    )
+    assert learned.network.cards[-1] == 40
+    assert len(list(states)) < 3
 
 
 def test_an_interrupted_round_is_the_last():
