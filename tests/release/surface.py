@@ -66,7 +66,7 @@ def _parameters(name, function):
     parameters = inspect.signature(function).parameters.values()
     yield f"{name}() needs", [p.name for p in parameters if _is_needed(p)]
     for place, parameter in enumerate(parameters):
-        if parameter.kind is parameter.VAR_KEYWORD:
+        if parameter.kind is parameter.VAR_KEYWORD and get_args(parameter.annotation):
             for keyword in get_type_hints(get_args(parameter.annotation)[0]):
                 yield f"{name}({keyword}=)", "taken"
             continue

@@ -15,8 +15,8 @@ from bncli.native.clock import work_clock
 
 _LAMBDAS = (0.5, 0.75)  # textbook BIC, and a third of its penalty
 _MOST_STATES, _ROWS_PER_STATE = 256, 20
-_TREE_FACTOR = 2.5  # the most hidden states leave each this many times the smallest tree
-_STEP = 3  # from one number of hidden states to the next
+_TREE_FACTOR = 2.5  # a tree of arcs takes about this many times the entries of no arcs
+_STEP, _LEAST_STEP = 3, 1.3  # from one number of hidden states to the next
 # Shares of the time limit. Without one, searches take twice these shares of the usual moves.
 _BIC_SEARCH, _BIC_FIT = 0.05, 0.03
 _MIXTURE, _SEARCH, _FIT = 0.03, 0.05, 0.04
@@ -58,19 +58,17 @@ class Choice:
             last = score
 
     def _hidden_states(self) -> list[int]:
-        """From the most that leave room for a tree of arcs, down to none."""
+        """From the most that fit, by way of the most that fit beside a tree of arcs, to none."""
         problem, constraints = self._problem, self._problem.constraints
         if problem.options.hidden:
             return [problem.options.hidden] * (problem.options.lam is None)
         if problem.options.lam:
             return []
-        most = min(
-            _MOST_STATES,
-            problem.data.total_weight / _ROWS_PER_STATE,
-            max(2, (constraints.max_size or 0) / (_TREE_FACTOR * constraints.cards.sum())),
-            most_hidden_states(constraints),
-        )
-        ladder = [max(1, int(most))]
+        rows, most = problem.data.total_weight, most_hidden_states(constraints)
+        most = max(1, min(most, _MOST_STATES, int(rows / _ROWS_PER_STATE)))
+        tree = _TREE_FACTOR * constraints.cards.sum()
+        with_tree = max(1, round((constraints.max_size or 0) / tree))
+        ladder = [most, with_tree] if _LEAST_STEP * with_tree < most else [most]
         while ladder[-1] > 1:
             ladder.append(round(ladder[-1] / _STEP))
         return ladder
