@@ -57,7 +57,7 @@ def crossval(
         raise InputError(f"{spelled('folds')} must be a whole number of at least 2, not {folds!r}")
     given = None if structure is None else load_structure(structure)
     graph = given if isinstance(given, Network) else None
-    table = table_to_divide(data, keywords, graph=graph, **columns)[0]  # type: ignore[arg-type]
+    table = table_to_divide(data, keywords, graph=graph, **columns)[0]
     # All rows are encoded once for the refusals and notes, and for the target's classes.
     whole = training_data(table, {}, graph=graph, options=options, **columns)
     target = options.target or options.class_variable

@@ -12,7 +12,7 @@ from bncli.learning.target.logistic import log_softmax
 from bncli.learning.target.predictor import Predictor
 from bncli.model.dataset import MISSING, Dataset
 
-USUAL_SHARES = np.array([0.8, 0.6, 0.1])  # of main effects, interactions and generative tables
+USUAL_SHARES = np.array([0.7, 0.6, 0.1, 0.1])  # of the predictor's `COMPONENTS`
 _SPREAD = 0.5  # the standard deviation of the shares' prior
 
 

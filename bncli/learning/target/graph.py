@@ -1,6 +1,7 @@
 """A graph that grows within a budget, and whose families are the cliques of its junction tree."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -54,9 +55,11 @@ class PerfectGraph:
         self._place = {v: place for place, v in enumerate(order)}
         self._budget = constraints.max_size or math.inf
         self.parents: Families = dict.fromkeys(order, frozenset())
+        self.size = sum(self.cards)  # of the junction tree
+        self._uses = Counter(self.parents.values())  # how many variables have each set of parents
         for parent, child in arcs_of(constraints.required):
-            self.parents |= self._closure(parent, child)
-        if (size := self._size(self.parents)) > self._budget:
+            self._apply(self._closure(parent, child))
+        if (size := self.size) > self._budget:
             raise BudgetTooSmall(
                 f"with a target, the required arcs need {size - self._budget:,} more entries "
                 f"than {spelled('max_size')} allows",
@@ -66,7 +69,7 @@ class PerfectGraph:
     def joined(self, a: int, b: int) -> bool:
         return a in self.parents[b] or b in self.parents[a]
 
-    def join(self, a: int, b: int, most_cells: float = math.inf) -> bool:
+    def join(self, a: int, b: int, *, most_cells: float = math.inf) -> bool:
         """Join two variables, if the constraints and the budget allow it.
 
         `most_cells` bounds each family that would grow.
@@ -75,9 +78,9 @@ class PerfectGraph:
         # The target's own table is right whether or not its parents keep the arcs among them.
         binding = [self._target] if self._target in (a, b) and self._target in changed else changed
         allowed = all(self._allows(v, changed[v], most_cells) for v in binding)
-        if not allowed or self._size(self.parents | changed) > self._budget:
+        if not allowed or self._size_with(changed) > self._budget:
             return False
-        self.parents |= changed
+        self._apply(changed)
         return True
 
     def family(self, v: int) -> tuple[int, ...]:
@@ -124,8 +127,21 @@ class PerfectGraph:
             and bool(limits.allowed[v, added].all())
         )
 
-    def _size(self, families: Families) -> int:
-        """The entries of the families that are not merely the parents of another variable."""
-        separators = set(families.values())
-        cliques = (parents | {v} for v, parents in families.items())
-        return sum(weight(tuple(c), self.cards) for c in cliques if c not in separators)
+    def _size_with(self, changed: Families) -> int:
+        """A family is a clique unless it is merely the parents of another variable."""
+        old = [self.parents[v] for v in changed]
+        affected = {*changed, *(self.last(s) for s in (*old, *changed.values()) if s)}
+        gained = Counter(changed.values())
+        gained.subtract(old)
+        size = self.size
+        for v in affected:
+            before, after = self.parents[v] | {v}, changed.get(v, self.parents[v]) | {v}
+            size -= 0 if self._uses[before] else weight(before, self.cards)
+            size += 0 if self._uses[after] + gained[after] else weight(after, self.cards)
+        return size
+
+    def _apply(self, changed: Families) -> None:
+        self.size = self._size_with(changed)
+        self._uses.update(changed.values())
+        self._uses.subtract(self.parents[v] for v in changed)
+        self.parents |= changed

@@ -16,6 +16,7 @@ from bncli.learning.options import Options
 from bncli.learning.problem import Structure, build_problem, with_constants
 from bncli.learning.target.blend import USUAL_SHARES, best_shares, blended, total_loss
 from bncli.learning.target.joint import joint_marginals, tables_for
+from bncli.learning.target.predictor import COMPONENTS
 from bncli.learning.target.validation import Validated
 from bncli.model.dataset import MISSING, Dataset
 from bncli.model.network import Network
@@ -24,7 +25,6 @@ from bncli.progress import Progress, note, silent
 from bncli.spelling import spelled
 
 _LEAST_GAIN = 2.0  # nats over the prior, on all held-out rows together; chance seldom gains more
-_COMPONENTS = ("main_effects", "interactions", "generative")
 
 
 def learn_target(
@@ -91,7 +91,7 @@ def _choices(run: Validated, shares: np.ndarray, names: list[str], target: int) 
     return {
         "inputs": sum(graph.joined(target, v) for v in range(len(names))),
         "interactions": [[names[v] for v in term] for term in effects if len(term) == 2],
-        "shares": dict(zip(_COMPONENTS, shares.round(4).tolist(), strict=True)),
+        "shares": dict(zip(COMPONENTS, shares.round(4).tolist(), strict=True)),
         "log_loss": total_loss(run.folds, shares) / rows if rows else None,
         "prior_log_loss": total_loss(run.folds, 0 * shares) / rows if rows else None,
     }

@@ -12,6 +12,7 @@ import numpy as np
 
 from bncli.learning.target.bases import basis_of
 from bncli.learning.target.descent import minimise
+from bncli.learning.target.joint import Factors
 from bncli.learning.target.terms import Term, Terms
 from bncli.model.dataset import Dataset
 
@@ -60,8 +61,8 @@ class Logistic:
         self.width = free_logits(data.cards[target])
         counts = np.bincount(data.codes[target], data.row_weights(), data.cards[target]) + 0.5
         self.log_prior = np.log(counts / counts.sum())
-        self.intercept = np.diff(self.log_prior) if self.width == 1 else self.log_prior
-        self.intercept = self.intercept - self.intercept.mean() * (self.width > 1)
+        centred = self.log_prior - self.log_prior.mean()
+        self.intercept = np.diff(centred) if self.width == 1 else centred
         self.effects: dict[Term, Effect] = {}
 
     def add(self, term: Term, variance: float = _FIRST_VARIANCE) -> None:
@@ -74,6 +75,11 @@ class Logistic:
             term: along_inputs([self.basis(v) for v in term], effect.coefficients)
             for term, effect in self.effects.items()
         }
+
+    def factors(self, *orders: int) -> Factors:
+        """The effects of so many inputs, as logits of all classes. The intercept has none."""
+        tables = {(): self.intercept, **self.tables()}.items()
+        return [((*t, self._target), all_logits(table)) for t, table in tables if len(t) in orders]
 
     def fit(self, checkpoint: Callable[[], None], rounds: int = _ROUNDS) -> None:
         """`checkpoint` is called often. Should it raise, the model stays at its last round."""

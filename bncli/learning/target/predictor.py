@@ -1,8 +1,9 @@
-"""One fit to one set of rows: a graph, and three accounts of the target's logits on it."""
+"""One fit to one set of rows: a graph, and several accounts of the target's logits on it."""
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -19,9 +20,12 @@ from bncli.learning.target.candidates import (
 from bncli.learning.target.generative import generative_tables
 from bncli.learning.target.graph import PerfectGraph, ordering
 from bncli.learning.target.joint import Factors
-from bncli.learning.target.logistic import Logistic, all_logits
+from bncli.learning.target.logistic import Logistic
+from bncli.learning.target.selection import by_value, select_forward
 from bncli.learning.target.terms import Term
 from bncli.model.dataset import MISSING, Dataset
+
+COMPONENTS = ("main_effects", "interactions", "selected_effects", "generative")
 
 _MOST_DRAWS, _MOST_DRAWN_ROWS = 8, 40_000  # completions of one row with blanks, and of them all
 _CELLS_PER_ROW = 2  # beyond a tree, a family of more cells than this would mostly be empty
@@ -34,6 +38,7 @@ class Predictor:
         self._data, self._target, self._constraints, self._seed = data, target, constraints, seed
         self._labelled = data.take_rows(data.codes[target] != MISSING)
         self.logistic = Logistic(self._labelled, target)
+        self._selected = Logistic(self._labelled, target)  # wins where few inputs matter
         self.graph = self._new_graph({})
         self._generative: list[np.ndarray] = []
         self._dependences: dict[Term, float] = {}
@@ -50,12 +55,14 @@ class Predictor:
         self._choose_pairs(inputs, promising(self.logistic, pairs, checkpoint))
         self._generative = generative_tables(self._data, self.graph, checkpoint)
         if not self._labelled.complete:
-            self.logistic.data = self.completed(self._labelled)[0]
+            self.logistic.data = self._selected.data = self.completed(self._labelled)[0]
         self.logistic.fit(checkpoint)
+        select_forward(self._selected, inputs, checkpoint)
 
     def forget_target(self) -> None:
         """Keep only the dependence among the inputs, which the target is then independent of."""
         self.logistic.effects.clear()
+        self._selected.effects.clear()
         self.graph, self._generative = self._new_graph(self._dependences), []
         self._join_dependent()
 
@@ -66,17 +73,15 @@ class Predictor:
         return self._generative
 
     def components(self) -> list[Factors]:
-        """What main effects, interactions and the generative tables each add to the log prior."""
-        target, logistic = self._target, self.logistic
-        effects = [((*term, target), all_logits(t)) for term, t in logistic.tables().items()]
+        """What each of `COMPONENTS` adds to the log prior of the target."""
+        target, less_prior = self._target, [((self._target,), -self.logistic.log_prior)]
         families = [self.graph.family(v) for v in range(len(self._data.cards))]
         tables = zip(families, self.generative(), strict=True)
         return [
-            [((target,), all_logits(logistic.intercept) - logistic.log_prior)]
-            + [(scope, table) for scope, table in effects if len(scope) == 2],
-            [(scope, table) for scope, table in effects if len(scope) == 3],
-            [((target,), -logistic.log_prior)]
-            + [(family, np.log(table)) for family, table in tables if target in family],
+            less_prior + self.logistic.factors(0, 1),
+            self.logistic.factors(2),
+            less_prior + self._selected.factors(0, 1) if self._selected.effects else [],
+            less_prior + [(family, np.log(table)) for family, table in tables if target in family],
         ]
 
     def completed(self, data: Dataset) -> tuple[Dataset, np.ndarray]:
@@ -84,14 +89,14 @@ class Predictor:
 
         A row with blanks is drawn several times, and shares its weight among the draws.
         """
-        partial = (np.delete(data.codes, self._target, 0) == MISSING).any(0)
-        draws = min(max(_MOST_DRAWN_ROWS // max(partial.sum(), 1), 1), _MOST_DRAWS)
-        times = np.where(partial, draws, 1)
+        holed = (np.delete(data.codes, self._target, 0) == MISSING).any(0)
+        draws = min(max(_MOST_DRAWN_ROWS // max(holed.sum(), 1), 1), _MOST_DRAWS)
+        times = np.where(holed, draws, 1)
         codes = data.codes.repeat(times, 1)
-        if partial.any():
-            rows = Expectation(data.take_rows(partial), self.graph.dag(), self.graph.tree())
-            drawn = rows.draw(self.generative(), times[partial], self._seed)
-            codes[:, partial.repeat(times)] = drawn
+        if holed.any():
+            rows = Expectation(data.take_rows(holed), self.graph.dag(), self.graph.tree())
+            drawn = rows.draw(self.generative(), times[holed], self._seed)
+            codes[:, holed.repeat(times)] = drawn
         weights = (data.row_weights() / times).repeat(times)
         return replace(data, codes=codes, weights=weights), np.arange(data.rows).repeat(times)
 
@@ -109,23 +114,12 @@ class Predictor:
             for v in inputs:
                 self.logistic.add((v,))
             return inputs
-        chosen: list[int] = []
-        left: list[Term] = [(v,) for v in inputs]
-        while found := self._by_value(promising(self.logistic, left, checkpoint)):
-            enough = len(chosen) + 1 + len(chosen) // 4
-            for term, _, variance in found:
-                left.remove(term)
-                if self.graph.join(self._target, *term):
-                    self.logistic.add(term, variance)
-                    chosen += term
-                if len(chosen) == enough:
-                    break
-            self.logistic.fit(checkpoint, rounds=1)
-        return chosen
+        select_forward(self.logistic, inputs, checkpoint, partial(self.graph.join, self._target))
+        return [term[0] for term in self.logistic.effects]
 
     def _choose_pairs(self, inputs: list[int], interactions: list[Candidate]) -> None:
         """The graph is built anew, in an order that suits the pairs."""
-        interactions = self._by_value(interactions)
+        interactions = by_value(interactions, self._data.cards)
         above = max(self._dependences.values(), default=0.0)
         graph = self._new_graph(
             self._dependences | {found.term: above + found.evidence for found in interactions}
@@ -147,8 +141,3 @@ class Predictor:
                 self.graph.join(*pair)
         for pair in pairs:
             self.graph.join(*pair, most_cells=self._data.total_weight * _CELLS_PER_ROW)
-
-    def _by_value(self, found: list[Candidate]) -> list[Candidate]:
-        """Those first that bring the most evidence for their size."""
-        cards = self._data.cards
-        return sorted(found, key=lambda c: -c.evidence / math.sqrt(weight(c.term, cards)))

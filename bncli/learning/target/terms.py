@@ -1,5 +1,6 @@
 """Sums of small tables, each over one input or two, for every row and class."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +16,7 @@ class Terms:
 
     def __init__(self, terms: Sequence[Term], cards: Sequence[int]) -> None:
         self._shapes = [tuple(cards[v] for v in term) for term in terms]
-        self._ends = np.cumsum([0, *map(np.prod, self._shapes)], dtype=np.int64)
+        self._ends = np.cumsum([0, *map(math.prod, self._shapes)], dtype=np.int64)
         layout = [
             (start, term[0], shape[-1] * (len(term) - 1), term[-1])
             for start, term, shape in zip(self._ends, terms, self._shapes, strict=False)

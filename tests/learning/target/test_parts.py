@@ -66,7 +66,7 @@ def test_the_joint_has_the_given_conditional_and_the_wanted_marginals(seed):
     graph = PerfectGraph(constraints, random.permutation(6).tolist(), target)
     for a, b in random.permutation([(a, b) for a, b in product(range(6), repeat=2) if a < b])[:8]:
         graph.join(a, b)
-        assert graph.tree().size == graph._size(graph.parents) <= budget
+        assert graph.tree().size == graph.size <= budget
     families = [graph.family(v) for v in range(6)]
     shapes = [[cards[u] for u in family] for family in families]
     generative = [random.dirichlet([2] * shape[-1], shape[:-1]) for shape in shapes]
