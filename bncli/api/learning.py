@@ -119,6 +119,9 @@ def learn_table(
         learned = learned._replace(network=replace(learned.network, hidden=hidden))
     if learned.interrupted:
         note("interrupted: this is the best network found so far")
+    elif learned.timed_out and not (options.best_fit or options.target):  # those say more
+        found = "the best network so far" if learned.network.arcs else "a network without arcs"
+        note(f"{spelled('time_limit')} cut the search short: this is {found}")
     return learned
 
 

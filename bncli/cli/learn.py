@@ -80,6 +80,7 @@ def _figures(learned: "Learned") -> dict[str, Any]:
         "rows": network.learned["rows"],
         "steps": learned.steps,
         "learn_s": learned.learn_s,
+        "timed_out": learned.timed_out,
         "ll": learned.ll,
         "bic": learned.bic,
         "cpt_size": network.cpt_size,

@@ -3,6 +3,7 @@
 Each learner is imported when it is used, since a first run compiles the kernels of all imports.
 """
 
+import math
 import time
 from collections.abc import Callable
 from importlib import import_module
@@ -34,6 +35,7 @@ class Learned(NamedTuple):
     bic: float
     jt_size_search: int
     interrupted: bool = False
+    timed_out: bool = False
 
 
 def learn(
@@ -72,11 +74,9 @@ def learn(
 
         return learn_and_refit(data, problem, given, started)
     if given is None and not data.complete and options.score is not None:
-        from bncli.learning.structural_em import StructuralEM
+        from bncli.learning.limited_em import learn_in_time
 
-        structure, (counts, observed_ll) = StructuralEM(
-            incomplete_rows(data), problem, search
-        ).run()
+        structure, (counts, observed_ll) = learn_in_time(incomplete_rows(data), problem, search)
         return assemble(data, structure, counts, observed_ll, options, started)
     # A search without a score counts the rows that are complete for each of its tables.
     structure = with_constants(search(problem), data) if given is None else Structure(given)
@@ -99,7 +99,12 @@ def search(problem: Problem) -> Structure:
     if len(problem.data.variables) < 2:
         return problem.start
     module, function = SEARCHES[problem.options.search].function.split(":")
-    return getattr(import_module(f"bncli.learning.search.{module}"), function)(problem)
+    chosen = getattr(import_module(f"bncli.learning.search.{module}"), function)
+    if problem.deadline == math.inf:
+        return chosen(problem)
+    from bncli.learning.search.limited import search_in_time
+
+    return search_in_time(problem, chosen)
 
 
 def fit(counter: Counter, structure: Structure, options: Options, started: float) -> Learned:
@@ -135,11 +140,12 @@ def assemble(
         "ll": ll,
         "bic": bic,
         "jt_size_search": size,
-    }
+    } | ({"timed_out": True} if structure.timed_out else {})
     order = _promised_order(structure, data, options)
     network = Network(data.variables, structure.parents, tables, "learned", order, record)
     seconds = time.perf_counter() - started
-    return Learned(network, structure.steps, seconds, ll, bic, size, structure.interrupted)
+    ending = structure.interrupted, structure.timed_out
+    return Learned(network, structure.steps, seconds, ll, bic, size, *ending)
 
 
 def _promised_order(

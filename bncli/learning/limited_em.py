@@ -11,7 +11,6 @@ from bncli.errors import TooLarge
 from bncli.learning.constraints import searched_variables
 from bncli.learning.fit.em import EM, Fit, Incomplete
 from bncli.learning.problem import Problem, Structure, with_constants
-from bncli.learning.search.forest import search_forest
 from bncli.learning.structural_em import SHORTEST_FIT, StructuralEM
 from bncli.native.clock import timed
 
@@ -36,6 +35,8 @@ def learn_in_time(
         found_arcs = structure.parents != with_constants(problem.start, rows.data).parents
         if found_arcs or not structure.timed_out or problem.out_of_time():
             return structure, fit
+    from bncli.learning.search.forest import search_forest  # compiled only if it is needed
+
     forest = search_forest(replace(problem, deadline=problem.after(_FOREST_SHARE)))
     candidates = [*_from_sample(rows, problem, search, pass_seconds(forest)), forest]
     fitting = (found for found in candidates if pass_seconds(found) < problem.time_left())

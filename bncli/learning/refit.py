@@ -17,9 +17,9 @@ from bncli.learning.fit.incomplete import Incomplete, incomplete_rows
 from bncli.learning.fit.validated import Fitted, fit_graph, with_random_states
 from bncli.learning.hidden import beside_hidden
 from bncli.learning.learn import Learned, search
+from bncli.learning.limited_em import learn_in_time
 from bncli.learning.options import Options
 from bncli.learning.problem import Problem, Structure
-from bncli.learning.structural_em import StructuralEM
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 
@@ -38,7 +38,8 @@ def learn_and_refit(data: Dataset, problem: Problem, given: Dag | None, started:
     counts = expect.counts_of(with_random_states(completed, states, options.seed))
     fitting = problem.until(-math.inf) if structure.interrupted else problem
     fitted = fit_graph(expect, counts, fitting, random_start=states > 1)
-    learned = assemble_fitted(data, rows, fitted, options, structure.steps, started)
+    timed_out = structure.timed_out or problem.out_of_time()
+    learned = assemble_fitted(data, rows, fitted, options, structure.steps, started, timed_out)
     return learned._replace(interrupted=structure.interrupted or fitted.interrupted)
 
 
@@ -48,7 +49,7 @@ def structure_and_rows(
     """The structure with its best elimination order, and the rows with their blanks drawn."""
     completed = rows.data
     if given is None and not rows.data.complete and problem.options.score is not None:
-        structure, (counts, _) = StructuralEM(rows, problem, search).run()
+        structure, (counts, _) = learn_in_time(rows, problem, search)
         completed = EM(rows, structure, problem).complete(counts, 0)
     else:
         structure = search(problem) if given is None else Structure(given)
@@ -66,6 +67,7 @@ def assemble_fitted(
     options: Options,
     steps: int,
     started: float,
+    timed_out: bool,
     **more: Any,
 ) -> Learned:
     """`rows` are those of `data`, perhaps without its constant variables, which come back here.
@@ -95,4 +97,5 @@ def assemble_fitted(
     bic = ll - max(math.log(data.total_weight), 0.0) / 2 * network.parameters
     size = graph.states * search_size(graph.parents, rows.data.cards) + count - len(kept)
     record |= {"ll": ll, "bic": bic, "jt_size_search": size, **more}
-    return Learned(network, steps, time.perf_counter() - started, ll, bic, size)
+    record |= {"timed_out": True} if timed_out else {}
+    return Learned(network, steps, time.perf_counter() - started, ll, bic, size, False, timed_out)

@@ -73,7 +73,7 @@ def _groups(controller: str) -> Iterator[Path]:
         memberships, mounts = (_lines(_PROCESS / name) for name in ("cgroup", "mountinfo"))
     except OSError:
         return
-    groups = {}  # by controller; version 2 has one group for all, under ""
+    groups: dict[str, Path] = {}  # by controller; version 2 has one group for all, under ""
     for _, controllers, group in (line.split(":", 2) for line in memberships):
         groups |= dict.fromkeys(controllers.split(","), Path(group))
     for fields in (line.split(" ") for line in mounts):

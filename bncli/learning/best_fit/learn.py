@@ -48,6 +48,7 @@ def learn_best_fit(
         problem.options,
         choice.steps,
         started,
+        choice.cut_short,
         best_fit=_record(choice),
     )
     return learned._replace(interrupted=interrupted)

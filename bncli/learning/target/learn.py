@@ -54,7 +54,9 @@ def learn_target(
     size = search_size(parents, data.cards)
     record |= {"ll": ll, "bic": bic, "jt_size_search": size}
     record["target"] = _choices(run, shares, [data.variables[v].name for v in searched], target)
-    return Learned(network, 0, time.perf_counter() - started, ll, bic, size, run.interrupted)
+    record |= {"timed_out": True} if run.timed_out else {}
+    seconds = time.perf_counter() - started
+    return Learned(network, 0, seconds, ll, bic, size, run.interrupted, run.timed_out)
 
 
 def check_target(data: Dataset, name: str, valid: Dataset | None = None) -> None:
