@@ -50,7 +50,8 @@ def aligned(
         tuple(network.tables[f[-1]][np.ix_(*(states[u] for u in f))] for f in families),
         network.name,
         network.order and tuple(target[old] for old in network.order),
-        hidden=tuple(further),
+        network.learned,
+        tuple(further),
     )
 
 

@@ -29,12 +29,20 @@ _LEAST_WHOLE_CASES = 2
 
 def describe(network: Network, train: Dataset) -> Row:
     """For a network that was given, the columns that learning would have filled."""
-    if train.complete and not network.hidden:
+    if train.complete and _is_counted(network):
         ll, bic = textbook_scores(train, network.parents)
     else:
         ll = held_out_ll(network, train) * train.total_weight
         bic = ll - network.parameters * math.log(train.total_weight) / 2
     return {"ll": ll, "bic": bic, "jt_size_search": search_size(network.parents, network.cards)}
+
+
+def _is_counted(network: Network) -> bool:
+    """Whether the counts of its graph stand for its tables, as far as its record tells."""
+    options = network.learned.get("options")
+    asked = options if isinstance(options, dict) else {}
+    otherwise = asked.get("tables") == "loglinear" or asked.keys() & {"best_fit", "target"}
+    return not (network.hidden or otherwise)
 
 
 def sizes(network: Network) -> Row:

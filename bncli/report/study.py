@@ -18,6 +18,8 @@ Row = Mapping[str, Any]
 SWEPT_SCORES = ("jtc", "bic")
 _SCORE_NAMES = {"bdeu": "BDeu", "gold": "Gold"}
 _OWN = re.compile(r'(learner|structure)=("(?:[^"\\]|\\.)*") ?')  # first in `settings`
+# Settings that make a run another kind of model than the budget figure's lines show.
+_OTHER_MODEL = re.compile(r'(^| )(tables="loglinear"|hidden=|target=|bootstrap=)')
 _STATUS_WORDS = {"too_large": "too large", "timeout": "timed out"}
 
 
@@ -155,6 +157,11 @@ class Study:
     def _within_budgets(self) -> list[Run]:
         """By rising budget, if there is a λ sweep to set them beside."""
         runs = [r for r in self.runs if r.setting.search == "anneal" and r.setting.max_size]
+        runs = [
+            run
+            for run in runs
+            if run.setting.best_fit or not _OTHER_MODEL.search(run.setting.others)
+        ]
         return sorted(runs, key=lambda run: run.setting.max_size or 0) if self.swept else []
 
     @cached_property

@@ -142,14 +142,16 @@ def test_sample_prints_seeded_cases(cli):
     "flags",
     [
         "--score bic",
-        "--search chow-liu",
+        "--search chow-liu --tables counts",
         "--structure asia",
         "--score bic --tables loglinear",
         "--score bic --hidden 2",
+        "--target lung",
     ],
 )
-def test_learn_and_bench_give_one_log_likelihood_for_a_table_with_blanks(cli, flags):
-    cli("sample", "asia", "-n", 300, "--missing", 0.2, "-o", "a.csv")
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_learn_and_bench_give_one_log_likelihood(cli, flags, missing):
+    cli("sample", "asia", "-n", 300, "--missing", missing, "-o", "a.csv")
     learned = json.loads(cli("learn", "a.csv", *flags.split(), "-o", "m.json", "--json").out)
     benched = json.loads(cli("bench", "m.json", "--train", "a.csv", "--json").out)
     record = bncli.read_network("m.json").learned

@@ -168,6 +168,8 @@ def test_best_fit_has_its_own_rows_in_the_budget_table():
     budget = {"search": "anneal", "score": "bic", "max_size": 50, "jt_size": 50}
     rows = sweep("jtc", [(10, -9), (40, -8)])
     rows += [row(**budget, test_ll=-6, settings="best_fit=true"), row(**budget, test_ll=-7)]
+    rows.append(row(**budget, test_ll=-5, settings="hidden=2"))
+    assert [run.setting.others for run in study("mine", rows).other_learners] == ["hidden=2"]
     frame = as_frame(comparisons.budget_table([study("mine", rows)]))
     found = frame[["method", "gain_over_jtc"]].to_numpy().tolist()
     assert found == [["budget search", 1], ["best fit", 2]]
