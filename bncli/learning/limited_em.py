@@ -38,10 +38,15 @@ def learn_in_time(
     from bncli.learning.search.forest import search_forest  # compiled only if it is needed
 
     forest = search_forest(replace(problem, deadline=problem.after(_FOREST_SHARE)))
-    candidates = [*_from_sample(rows, problem, search, pass_seconds(forest)), forest]
+    sampled = _from_sample(rows, problem, search, pass_seconds(forest))
+    # A sample misses weak dependences that the forest saw in all the rows.
+    richer = sum(map(len, sampled.parents)) > sum(map(len, forest.parents))
+    candidates = [sampled, forest] if richer else [forest]
     fitting = (found for found in candidates if pass_seconds(found) < problem.time_left())
     chosen = next(fitting, problem.start)
-    structure = with_constants(chosen, rows.data)._replace(timed_out=True)
+    structure = with_constants(chosen, rows.data)._replace(
+        timed_out=True, interrupted=sampled.interrupted
+    )
     return structure, _fit(rows, structure, problem, pass_seconds(chosen))
 
 
@@ -74,18 +79,16 @@ def _pass_timer(rows: Incomplete, problem: Problem) -> Callable[[Structure], flo
 
 def _from_sample(
     rows: Incomplete, problem: Problem, search: Callable[[Problem], Structure], forest_pass: float
-) -> list[Structure]:
-    """What structural EM finds in as many rows as there is time for, if that is worth having."""
+) -> Structure:
+    """What structural EM finds in as many rows as there is time for, if those are enough."""
     deadline = problem.deadline - 2 * forest_pass  # the result is likely to be slower than a forest
     hurried = replace(problem, deadline=deadline)
     share = min(hurried.time_left() / (_SAMPLE_PASSES * forest_pass or math.inf), 1.0)
     if (count := int(share * rows.data.rows)) < _LEAST_SAMPLE:
-        return []
+        return problem.start
     chosen = np.random.default_rng(problem.options.seed).choice(rows.data.rows, count, False)
     sample = Incomplete(rows.data.take_rows(np.sort(chosen)))
-    learner = StructuralEM(sample, hurried, search, _pass_timer(sample, hurried))
-    found = learner.search()
-    return [] if found.parents == problem.start.parents else [found]
+    return StructuralEM(sample, hurried, search, _pass_timer(sample, hurried)).search()
 
 
 def _fit(rows: Incomplete, structure: Structure, problem: Problem, pass_seconds: float) -> Fit:

@@ -74,8 +74,8 @@ def _groups(controller: str) -> Iterator[Path]:
     except OSError:
         return
     groups: dict[str, Path] = {}  # by controller; version 2 has one group for all, under ""
-    for _, controllers, group in (line.split(":", 2) for line in memberships):
-        groups |= dict.fromkeys(controllers.split(","), Path(group))
+    for _, controllers, path in (line.split(":", 2) for line in memberships):
+        groups |= dict.fromkeys(controllers.split(","), Path(path))
     for fields in (line.split(" ") for line in mounts):
         root, mount, kind, options = fields[3], Path(fields[4]), fields[-3], fields[-1].split(",")
         if kind == "cgroup2" or (kind == "cgroup" and controller in options):
