@@ -7,7 +7,6 @@ import numpy as np
 
 from bncli.graph.atoms import Workspace
 from bncli.graph.dag import Dag, arcs_of, from_arcs
-from bncli.graph.growth import Growth, bound_growth, new_growth
 from bncli.graph.incremental import Compiler, Edit
 from bncli.graph.marking import ADD, REVERSE, AtomTree, Graphs, Marks
 from bncli.graph.size_change import SizeCache, recompile, size_change_bound, sum_sizes_around
@@ -17,8 +16,7 @@ from bncli.native.arrays import Bool1, Float1, Int1, Int2
 from bncli.native.kernels import inline, kernel
 
 _COMPILES_PER_SLICE = 128  # between chances for Ctrl-C and the time limit
-# With fewer edits than these, in all and of one child, a walk over the tree saves no time.
-_MANY_EDITS, _MANY_OF_ONE_CHILD = 1000, 6
+_MANY_EDITS = 1500  # fewer are bounded one by one
 
 
 def search_greedy(problem: Problem, anytime: bool = False) -> Structure:
@@ -92,6 +90,11 @@ class _SizeCharge:
         while high > max(best - TOLERANCE, 0.0):
             low = max(low / 2 if low > 0.1 else 0.0, best - TOLERANCE)
             band, values = self._moves.band(low, high)
+            if len(band) >= _MANY_EDITS:  # small searches never compile these kernels
+                from bncli.learning.search.distant import without_distant
+
+                price, least = self._price(), best - TOLERANCE
+                band, values = without_distant(self.compiler, price, band, values, least)
             best = self._settle(band, values, best)
             tied = values >= best - TOLERANCE
             edits.append(band[tied])
@@ -100,15 +103,15 @@ class _SizeCharge:
         self._last_gain = best
         return np.concatenate(edits), np.concatenate(gains)
 
+    def _price(self) -> tuple[float, float]:
+        """What an entry costs, and how many the budget has left."""
+        budget = self._problem.constraints.max_size or math.inf
+        return self._problem.scorer.rule.size_cost, budget - self.compiler.size
+
     def _settle(self, edits: np.ndarray, values: np.ndarray, best: float) -> float:
         """Turn each fit in `values` into a true gain, or into a bound that loses to the best."""
-        compiler, problem = self.compiler, self._problem
-        budget = problem.constraints.max_size
-        price = problem.scorer.rule.size_cost, (budget or math.inf) - compiler.size
+        compiler, problem, price = self.compiler, self._problem, self._price()
         state = compiler.graphs, compiler.tree, compiler.marks, compiler.sizes, compiler.region
-        if len(edits) >= _MANY_EDITS:
-            growth = new_growth(compiler.tree, compiler.graphs.cards)
-            _drop_distant(compiler.tree, growth, price, edits, values, best)
         fits, exact = values.copy(), np.zeros(len(values), bool)
         best = _bound_gains(*state, self._around, price, edits, values, exact, best)
         pending = np.flatnonzero(~exact & (values >= best - TOLERANCE))
@@ -130,31 +133,6 @@ def _gain(fit: float, change: float, kind: int, price: tuple[float, float]) -> f
     if change > slack:
         return -np.inf
     return fit - cost * (max(change, 0.0) if kind == ADD else change)
-
-
-@kernel
-def _drop_distant(
-    tree: AtomTree,
-    growth: Growth,
-    price: tuple[float, float],
-    edits: Int2,
-    fits: Float1,
-    best: float,
-) -> None:
-    """Rule out the additions that span too much of the tree to pay. Edits come child by child."""
-    start, (cost, slack) = 0, price
-    while start < len(edits):
-        stop, peak = start, 0.0
-        while stop < len(edits) and edits[stop, 0] == edits[start, 0]:
-            peak, stop = max(peak, fits[stop]), stop + 1
-        if stop - start >= _MANY_OF_ONE_CHILD:
-            unaffordable = min(peak / cost if cost > 0 else np.inf, slack) + 1
-            bound_growth(tree, growth, edits[start, 0], unaffordable)
-            for i in range(start, stop):
-                most = _gain(fits[i], growth.least[edits[i, 1]], ADD, price)
-                if most < best - TOLERANCE and edits[i, 2] == ADD:
-                    fits[i] = -np.inf
-        start = stop
 
 
 @kernel
