@@ -62,7 +62,7 @@ def crossval(
     whole = training_data(table, {}, graph=graph, options=options, **columns)
     target = options.target or options.class_variable
     divided = _Divided(table, whole, target, columns.get("weights"))
-    results = []
+    results, timed_out = [], 0
     for fold, held in enumerate(divided.folds(int(folds), options.seed)):
         text = f"fold {fold + 1} of {folds}"
 
@@ -74,8 +74,11 @@ def crossval(
             learned = learn_table(train, {}, columns, settings, structure, advance)
             if learned.interrupted:
                 raise KeyboardInterrupt  # a fold that was cut short would bias the mean
+            timed_out += learned.timed_out
             results.append(divided.score(learned.network, held, hide, options.seed + fold))
     result = summary(results, table.rows)
+    if timed_out:
+        note(f"{spelled('time_limit')} cut the learning short in {timed_out} of {folds} folds")
     _note_outcome(result, divided.strange)
     return result
 

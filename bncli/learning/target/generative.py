@@ -1,37 +1,28 @@
-"""Tables that fit the rows as a whole, smoothed by backing off to fewer parents."""
+"""Log-linear tables that fit the rows as a whole."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 
-from bncli.learning.target.candidates import counts_of, dependence
+from bncli.learning.fit.expectation import EStep, Graph
+from bncli.learning.fit.incomplete import Incomplete
+from bncli.learning.fit.loglinear.basis import new_basis
+from bncli.learning.fit.loglinear.estimator import LogLinear
 from bncli.learning.target.graph import PerfectGraph
 from bncli.model.dataset import Dataset
 
-_STRENGTHS = 2.0 ** np.arange(-1, 15)  # in rows, of the table with one parent less
+_ROUNDS = 4  # of learning the priors and, if there are blanks, of EM
 
 
-def generative_tables(
-    data: Dataset, graph: PerfectGraph, checkpoint: Callable[[], None]
-) -> list[np.ndarray]:
-    """Each variable's table over its family. No cell is zero."""
-    tables = []
-    for v in range(len(data.cards)):
-        checkpoint()
-        parents = sorted(graph.parents[v], key=lambda u: -dependence(counts_of(data, (u, v))))
-        table = counts_of(data, [v]) + 0.5
-        table /= table.sum()
-        for used in range(1, len(parents) + 1):
-            table = _smoothed(counts_of(data, (*parents[:used], v)), table[..., None, :])
-        tables.append(table.transpose(*np.argsort(parents), len(parents)))
-    return tables
-
-
-def _smoothed(counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """The posterior mean, under the Dirichlet prior that best predicts each row from the rest."""
-    totals, seen = counts.sum(-1, keepdims=True), counts > 0
-    n, total, mean = (np.broadcast_to(a, counts.shape)[seen] for a in (counts, totals, prior))
-    left_out = np.minimum(n, 1)
-    fits = [n @ np.log((n - left_out + m * mean) / (total - left_out + m)) for m in _STRENGTHS]
-    strength = _STRENGTHS[np.argmax(fits)]
-    return (counts + strength * prior) / (totals + strength)
+def generative_tables(data: Dataset, graph: PerfectGraph) -> Iterator[list[np.ndarray]]:
+    """Each variable's table over its family: a quick guess, and then better ones."""
+    rows, parents = Incomplete(data), graph.dag()
+    expect = EStep(rows, Graph(parents, tuple(graph.order[::-1])))
+    basis = new_basis(data.variables, rows.frequencies)
+    estimator = LogLinear(expect.layout, basis, list(map(len, parents)), seed=0)
+    tables = estimator(rows.available_counts(parents)).tables
+    for _ in range(_ROUNDS):
+        yield list(tables)
+        estimator.learn_priors()
+        tables = estimator(expect(tables)[0]).tables
+    yield list(tables)

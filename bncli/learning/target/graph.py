@@ -51,7 +51,7 @@ class PerfectGraph:
 
     def __init__(self, constraints: Constraints, order: Sequence[int], target: int) -> None:
         self.order, self.cards = list(order), constraints.cards.tolist()
-        self._constraints, self._target = constraints, target
+        self._constraints, self.target = constraints, target
         self._place = {v: place for place, v in enumerate(order)}
         self._budget = constraints.max_size or math.inf
         self.parents: Families = dict.fromkeys(order, frozenset())
@@ -76,7 +76,7 @@ class PerfectGraph:
         """
         changed = self._closure(*sorted((a, b), key=self._place.__getitem__))
         # The target's own table is right whether or not its parents keep the arcs among them.
-        binding = [self._target] if self._target in (a, b) and self._target in changed else changed
+        binding = [self.target] if self.target in (a, b) and self.target in changed else changed
         allowed = all(self._allows(v, changed[v], most_cells) for v in binding)
         if not allowed or self._size_with(changed) > self._budget:
             return False

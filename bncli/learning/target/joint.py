@@ -13,25 +13,44 @@ from bncli.learning.target.graph import PerfectGraph
 
 Factors = list[tuple[tuple[int, ...], np.ndarray]]  # variables, and logarithms over them
 
-_MOST_SWEEPS = 100
+_MOST_SWEEPS, _REWEIGHTINGS = 30, 4
 _TOLERANCE = 1e-4  # of probability, in any cell
 _LEAST_LOG = -300.0  # keeps every cell above zero
 _TINY = 1e-250
 
 
 def joint_marginals(
-    graph: PerfectGraph, target: int, logits: Factors, generative: Sequence[np.ndarray]
+    graph: PerfectGraph, logits: Factors, generative: Sequence[np.ndarray], frequencies: np.ndarray
 ) -> list[np.ndarray]:
-    """Each family's marginal. Summed over the target, they are those of the `generative` tables."""
+    """Each family's marginal, with the inputs about as the `generative` tables have them.
+
+    Matching those exactly may leave the target's marginal a few percent off its `frequencies`. So
+    the classes of the generative model are then reweighted a few times, to bring it back.
+    """
+    target = graph.target
     marginals = family_marginals(graph, tables_of_factors(graph, logits))
     wanted = family_marginals(graph, generative)
+    factors = [(graph.family(v), np.log(table + _TINY)) for v, table in enumerate(generative)]
+    for _ in range(_REWEIGHTINGS):
+        marginals = with_inputs_of(graph, marginals, wanted)
+        found = _summed_to(marginals[target], graph.family(target), [target])
+        factors.append(((target,), np.log(frequencies / found)))
+        wanted = family_marginals(graph, tables_of_factors(graph, factors))
+    return with_inputs_of(graph, marginals, wanted)
+
+
+def with_inputs_of(
+    graph: PerfectGraph, start: Sequence[np.ndarray], wanted: Sequence[np.ndarray]
+) -> list[np.ndarray]:
+    """Family marginals that, summed over the target, are the `wanted` ones."""
+    marginals = list(start)
     for _ in range(_MOST_SWEEPS):
         error = 0.0
         for before, v in _tour(graph):
             if before is not None:
                 _pass_message(graph, marginals, before, v)
             family = graph.family(v)
-            axis = (family.index(target),) if target in family else ()
+            axis = (family.index(graph.target),) if graph.target in family else ()
             has, wants = (m[v].sum(axis, keepdims=True) for m in (marginals, wanted))
             error = max(error, abs(has - wants).max())
             marginals[v] = marginals[v] / has * wants + _TINY

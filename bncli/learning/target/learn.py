@@ -41,7 +41,11 @@ def learn_target(
     run = Validated(problem, target, valid and valid.take_variables(searched))
     shares = _shares(run, name)
     graph, generative = run.predictor.graph, run.predictor.generative()
-    marginals = joint_marginals(graph, target, blended(run.predictor, shares, target), generative)
+    logits, frequencies = (
+        blended(run.predictor, shares, target),
+        np.exp(run.predictor.logistic.log_prior),
+    )
+    marginals = joint_marginals(graph, logits, generative, frequencies)
     arcs = graph.arcs()
     fitted = dict(zip(searched, tables_for(graph, marginals, arcs), strict=True))
     tables = tuple(fitted.get(v, np.ones(1)) for v in range(len(data.cards)))
@@ -67,7 +71,7 @@ def check_target(data: Dataset, name: str, valid: Dataset | None = None) -> None
         if rows and (rows.codes[target] == MISSING).all():
             raise InputError(f"no {kind} row has a value of the target {name!r}")
     if blank := int((data.codes[target] == MISSING).sum()):
-        note(f"{blank:,} rows lack {name!r}, and tell only how common each input's states are")
+        note(f"{blank:,} rows lack {name!r}, and serve only to model the inputs")
 
 
 def _shares(run: Validated, name: str) -> np.ndarray:
@@ -90,10 +94,11 @@ def _choices(run: Validated, shares: np.ndarray, names: list[str], target: int) 
     """What a model keeps of how its target was fitted. The losses are per held-out row."""
     rows = sum(float(fold.weights.sum()) for fold in run.folds)
     graph, effects = run.predictor.graph, run.predictor.logistic.effects
+    kept = np.where(list(map(bool, run.predictor.components())), shares, 0.0)
     return {
         "inputs": sum(graph.joined(target, v) for v in range(len(names))),
         "interactions": [[names[v] for v in term] for term in effects if len(term) == 2],
-        "shares": dict(zip(COMPONENTS, shares.round(4).tolist(), strict=True)),
+        "shares": dict(zip(COMPONENTS, kept.round(4).tolist(), strict=True)),
         "log_loss": total_loss(run.folds, shares) / rows if rows else None,
         "prior_log_loss": total_loss(run.folds, 0 * shares) / rows if rows else None,
     }

@@ -53,7 +53,9 @@ class Predictor:
         pairs = pairs_among(inputs, cards, most_cells)
         self._dependences = dependences(self._labelled, self._target, pairs, checkpoint)
         self._choose_pairs(inputs, promising(self.logistic, pairs, checkpoint))
-        self._generative = generative_tables(self._data, self.graph, checkpoint)
+        for tables in generative_tables(self._data, self.graph):
+            self._generative = tables
+            checkpoint()
         if not self._labelled.complete:
             self.logistic.data = self._selected.data = self.completed(self._labelled)[0]
         self.logistic.fit(checkpoint)
@@ -63,13 +65,14 @@ class Predictor:
         """Keep only the dependence among the inputs, which the target is then independent of."""
         self.logistic.effects.clear()
         self._selected.effects.clear()
-        self.graph, self._generative = self._new_graph(self._dependences), []
+        self.graph = self._new_graph(self._dependences)
         self._join_dependent()
+        *_, self._generative = generative_tables(self._data, self.graph)
 
     def generative(self) -> list[np.ndarray]:
         """The tables that fit the rows as a whole."""
-        if not self._generative:
-            self._generative = generative_tables(self._data, self.graph, lambda: None)
+        if not self._generative:  # `fit` was stopped early
+            self._generative = next(generative_tables(self._data, self.graph))
         return self._generative
 
     def components(self) -> list[Factors]:

@@ -9,7 +9,13 @@ from bncli.learning.constraints import build_constraints
 from bncli.learning.options import Options
 from bncli.learning.target.blend import HeldOut
 from bncli.learning.target.graph import PerfectGraph
-from bncli.learning.target.joint import joint_marginals, tables_for
+from bncli.learning.target.joint import (
+    family_marginals,
+    joint_marginals,
+    tables_for,
+    tables_of_factors,
+    with_inputs_of,
+)
 from bncli.learning.target.logistic import Logistic
 from bncli.model.dataset import Dataset
 from tests.inference import naive
@@ -72,11 +78,17 @@ def test_the_joint_has_the_given_conditional_and_the_wanted_marginals(seed):
     generative = [random.dirichlet([2] * shape[-1], shape[:-1]) for shape in shapes]
     logits = [(f, random.normal(size=s)) for f, s in zip(families, shapes, strict=True) if 0 in f]
 
-    tables = tables_for(graph, joint_marginals(graph, target, logits, generative), graph.dag())
-    joint, wanted = (naive.joint(naive.build(graph.dag(), t)) for t in (tables, generative))
+    def joint_of(marginals):
+        return naive.joint(naive.build(graph.dag(), tables_for(graph, marginals, graph.dag())))
+
+    start = family_marginals(graph, tables_of_factors(graph, logits))
+    joint = joint_of(with_inputs_of(graph, start, family_marginals(graph, generative)))
+    wanted = naive.joint(naive.build(graph.dag(), generative))
+    reweighted = joint_of(joint_marginals(graph, logits, generative, naive.margin(wanted, [0])))
     grid = np.indices(cards)
     sums = sum(table[tuple(grid[v] for v in scope)] for scope, table in logits)
-    np.testing.assert_allclose(joint / joint.sum(0), special.softmax(sums, 0), rtol=1e-9)
+    for found in (joint, reweighted):
+        np.testing.assert_allclose(found / found.sum(0), special.softmax(sums, 0), rtol=1e-9)
     for family in families:
         inputs = [v for v in family if v != target]
         np.testing.assert_allclose(*(naive.margin(p, inputs) for p in (joint, wanted)), atol=1e-3)

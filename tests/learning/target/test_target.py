@@ -52,6 +52,32 @@ def test_the_model_is_still_a_joint_one(model):
     assert by_a > 0.1 and by_echo == pytest.approx(0.8 * by_a, abs=0.03)  # it stands in for a
 
 
+def test_without_evidence_the_classes_have_their_frequencies():
+    """Copies of an input, which the budget cannot join, would bend the target's marginal."""
+    random = np.random.default_rng(0)
+    x = random.random((3000, 3)) < [0.5, 0.5, 0.2]
+    y = random.random(3000) < 1 / (1 + np.exp(5 - 3 * x.sum(1)))
+    table = pd.DataFrame(np.c_[x, x, x]).assign(y=y)
+    prior = bncli.Engine(bncli.learn(table, target="y", max_size=36)).query().marginals["y"]
+    assert prior["True"] == pytest.approx(y.mean(), abs=0.005)
+
+
+def test_validation_rows_decide_how_far_to_trust_the_fit(train, caplog):
+    other = planted(500, 2)[0]
+    trusting = bncli.learn(train, target="y", valid=other, best_fit=True)
+    held_out = bncli.evaluate(trusting, other)["log_loss"]
+    assert trusting.learned["target"]["log_loss"] == pytest.approx(held_out)
+    bncli.learn(train, target="y", valid=other.assign(y=other["y"].to_numpy()[::-1]))
+    assert "nothing predicted" in caplog.text
+
+
+@pytest.mark.parametrize("y", [["u", "v"], ["u", "v", None], ["u", None, None, "v", "v", "v"]])
+@pytest.mark.parametrize("inputs", [0, 1])
+def test_a_handful_of_rows_gives_the_prior(y, inputs):
+    table = pd.DataFrame({"y": y, "x": np.arange(len(y)) / 2}).iloc[:, : 1 + inputs]
+    assert not bncli.learn(table, target="y").arcs
+
+
 def test_a_seed_gives_one_model(train, model):
     again = bncli.learn(train, target="y")
     assert all(map(np.array_equal, again.tables, model.tables))
