@@ -16,6 +16,7 @@ def test_the_tutorial_does_what_it_shows(cli):
 
     names = {}
     exec(blocks(PAGE, "python"), names)
+    assert names["scores"]["log_loss"] < names["scores"]["prior"]["log_loss"] / 4
     written = pd.read_csv("estimates.csv")
     assert len(written) == 288
     assert list(names["estimates"]["tag100_predicted"]) == list(written["tag100_predicted"])
