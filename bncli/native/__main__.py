@@ -12,10 +12,10 @@ def serve() -> None:
     gc.set_threshold(200_000)  # numba makes millions of objects, and few cycles
     requests, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
 
-    from bncli.native.compiler import object_code, stop_numba_at_ir
+    from bncli.native.compiler import configure, object_code
     from bncli.native.loader import key_of
 
-    stop_numba_at_ir()
+    configure()
     while requests.peek(1):  # type: ignore[union-attr]
         module, name = pickle.load(requests)
         kernel = getattr(import_module(module), name)

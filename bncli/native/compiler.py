@@ -23,12 +23,17 @@ _OPTIONS = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
-_INLINING = {"inline": {"forceinline": True}, "macro": {"inline": "always"}}
+_INLINING: dict[str, dict[str, Any]] = {
+    "inline": {"forceinline": True},
+    "macro": {"inline": "always"},
+}
+# Most loops here are short. Unrolling them doubles the time to compile, and gains nothing.
+_LLVM_OPTIONS = ("-unroll-runtime=false", "-force-vector-interleave=1")
 _LIBM_NAMES = {"numba_lgamma": "lgamma"}  # numba's wrappers are not there when a kernel runs
 
 
-def stop_numba_at_ir() -> None:
-    """Make numba skip its own optimiser and code generator, for the rest of this process."""
+def configure() -> None:
+    """For the rest of this process, numba skips its own optimiser and code generator."""
 
     def skip(*arguments: Any) -> int:
         return 0
@@ -41,11 +46,15 @@ def stop_numba_at_ir() -> None:
         setattr(codegen.JITCodeLibrary, step, skip)
     codegen.JITCodeLibrary.get_pointer_to_function = link
     codegen.JITCPUCodegen.set_env = skip
+    for option in _LLVM_OPTIONS:
+        llvm.set_option("bncli", option)
 
 
 def object_code(kernel: NativeFunction) -> bytes:
-    entry = entry_point(_dispatcher(kernel), kernel.name)
+    entry, symbol = entry_point(_dispatcher(kernel), kernel.name)
     module, machine = llvm.parse_assembly(entry.inspect_llvm()), target_machine()
+    # Inlined in its entry, the kernel's loads from records could pass the stores that fill them.
+    module.get_function(symbol).add_function_attribute("noinline")
     for value in (*module.functions, *module.global_variables):
         if value.name == entry.native_name:
             value.name = ENTRY

@@ -16,6 +16,7 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from bncli.native.lowering import call
+from bncli.native.records import Record, make_record
 from bncli.native.target import NDARRAY
 
 _BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
@@ -32,9 +33,10 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean, None: t
 
 
 def numba_type(declared: Any) -> Any:
-    if hasattr(declared, "_fields") or get_origin(declared) is tuple:
-        parts = [numba_type(part) for part in _parts(declared).values()]
-        return types.BaseTuple.from_types(parts, None if get_origin(declared) else declared)
+    if hasattr(declared, "_fields"):
+        return Record(declared, {name: numba_type(part) for name, part in _parts(declared).items()})
+    if get_origin(declared) is tuple:
+        return types.Tuple([numba_type(part) for part in get_args(declared)])
     if hasattr(declared, "__metadata__"):
         dtype, axes = declared.__metadata__
         return types.Array(numba.from_dtype(np.dtype(dtype)), axes, "C")
@@ -49,8 +51,8 @@ def _parts(declared: Any) -> dict[str, Any]:
     return {str(place): part for place, part in enumerate(get_args(declared))}
 
 
-def entry_point(dispatcher: Any, name: str) -> Any:
-    """The `cfunc` of a kernel, by its annotations."""
+def entry_point(dispatcher: Any, name: str) -> tuple[Any, str]:
+    """The `cfunc` of a kernel, by its annotations, and the symbol of the kernel itself."""
     parameters = dict(dispatcher.py_func.__annotations__)
     signature = numba_type(parameters.pop("return"))(*map(numba_type, parameters.values()))
     dispatcher.compile(signature)
@@ -69,7 +71,8 @@ def entry_point(dispatcher: Any, name: str) -> Any:
         return python.pack(result, signature.return_type)
 
     run = intrinsic(lambda typing, arguments: (types.voidptr(types.voidptr), build))
-    return numba.cfunc("voidptr(voidptr)", _nrt=False)(lambda arguments: run(arguments))
+    entry = numba.cfunc("voidptr(voidptr)", _nrt=False)(lambda arguments: run(arguments))
+    return entry, compiled.fndesc.mangled_name
 
 
 class _Python:
@@ -98,8 +101,10 @@ class _Python:
 
     def _unpack(self, given: Any, declared: Any, place: str) -> Any:
         builder, wanted = self._builder, numba_type(declared)
-        if isinstance(wanted, types.BaseTuple):
+        if isinstance(wanted, Record | types.BaseTuple):
             parts = self.unpack_all(given, _parts(declared), f"{place}.")
+            if isinstance(wanted, Record):
+                return make_record(self._context, builder, wanted, parts)
             return self._context.make_tuple(builder, wanted, parts)
         if isinstance(wanted, types.Array):
             return self._unpack_array(given, wanted, place)

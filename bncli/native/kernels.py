@@ -2,6 +2,7 @@
 
 A kernel's annotations are its signature: `int`, `float`, `bool`, the types of `arrays`, and tuples
 and named tuples of those. It takes positional arguments, and raises TypeError for any others.
+A named tuple that comes from Python offers its fields by name alone.
 Kernels never allocate: callers pass every buffer. That leaves out reference counting, which would
 cost more than the small kernels themselves.
 """

@@ -12,7 +12,7 @@ import llvmlite.binding as llvm
 ENTRY = "bncli_entry"  # the one symbol that a compiled kernel defines
 NDARRAY = "bncli_ndarray"  # stands for the address of the class, which differs by process
 
-_COMPILER = ("compiler.py", "entry.py", "lowering.py", "intrinsics.py", "target.py")
+_COMPILER = ("compiler.py", "entry.py", "lowering.py", "records.py", "intrinsics.py", "target.py")
 
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
