@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 EXPERIMENTS := asia alarm hut big_dense plant
+KERNEL_TESTS := $(addprefix tests/,graph scoring model inference learning api)
 
 .PHONY: report reference test test-slow lint benchmark networks
 
@@ -18,7 +19,9 @@ test: $(VENV)/.dev
 	$(BIN)/pytest -q -rfEs
 
 test-slow: $(VENV)/.dev
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -rfEs -m slow
+	NUMBA_BOUNDSCHECK=1 $(BIN)/bncli warm-up
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -rfEs $(KERNEL_TESTS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -5,38 +5,50 @@ import sys
 from importlib import import_module
 
 from benchmarks.environments import describe_machine
-from benchmarks.rows import table_of
+from benchmarks.rows import cells_of, table_of
 
-SECTIONS = [
-    "learning",
-    "inference",
-    "questions",
-    "trees",
-    "process",
-    "tables",
-    "growth",
-    "large",
-    "budgets",
-    "learners",
-    "target",
-    "grid",
-    "export",
-]
+# With the number of separate runs. Where a time limit sets the time, one is enough.
+SECTIONS = {
+    "twenty": 1,
+    "twenty_small": 1,
+    "circuits": 1,
+    "best_fit": 1,
+    "target": 1,
+    "process": 3,
+    "tables": 3,
+    "learning": 3,
+    "inference": 3,
+    "questions": 3,
+    "export": 3,
+    "trees": 1,
+    "budgets": 1,
+    "learners": 3,
+    "growth": 3,
+    "large": 3,
+    "experiments": 1,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
-    chosen = parser.parse_args().sections or SECTIONS
+    parser.add_argument("--runs", type=int, help="of each section, in place of its own number")
+    arguments = parser.parse_args()
+    chosen = arguments.sections or SECTIONS
     if unknown := set(chosen) - set(SECTIONS):
         parser.error(f"there is no section {min(unknown)!r}; choose from {', '.join(SECTIONS)}")
     for name in chosen:
-        section, rows = import_module(f"benchmarks.sections.{name}"), []
-        for row in section.rows():
-            print(f"{name}: {' | '.join(row.cells())}", file=sys.stderr, flush=True)
-            rows.append(row)
-        print(f"### {section.TITLE}\n\n{table_of(rows)}\n", flush=True)
+        section = import_module(f"benchmarks.sections.{name}")
+        runs = [list(_shown(name, section.rows())) for _ in range(arguments.runs or SECTIONS[name])]
+        table = table_of(runs, getattr(section, "HEADINGS", None))
+        print(f"### {section.TITLE}\n\n{table}\n", flush=True)
     print(describe_machine())
+
+
+def _shown(name, rows):
+    for row in rows:
+        print(f"{name}: {' | '.join(cells_of([row]))}", file=sys.stderr, flush=True)
+        yield row
 
 
 main()

@@ -14,7 +14,9 @@ _NEEDS = {
     "pybnesian": ["pybnesian", "pandas"],
     "pyagrum": ["pyagrum", "pandas"],
     "compiled_knowledge": ["compiled-knowledge"],
+    "deeprob": ["deeprob-kit", "scipy", "scikit-learn", "tqdm", "networkx", "matplotlib", "pydot"],
 }
+_WITHOUT_DEPENDENCIES = {"deeprob-kit"}  # it asks for torch, which its circuits do not use
 _used: list[str] = []
 
 
@@ -26,8 +28,11 @@ def python_of(tool: str) -> Path:
     python = folder / "bin" / "python"
     if not python.exists():
         subprocess.run([_base_python(tool), "-m", "venv", folder], check=True)
-    install = [python, "-m", "pip", "install", "-q", "-c", ROOT / "constraints.txt", *_NEEDS[tool]]
-    subprocess.run(install, check=True, stdout=sys.stderr)
+    install = [python, "-m", "pip", "install", "-q", "-c", ROOT / "constraints.txt"]
+    bare = _WITHOUT_DEPENDENCIES.intersection(_NEEDS[tool])
+    subprocess.run([*install, *set(_NEEDS[tool]) - bare], check=True, stdout=sys.stderr)
+    if bare:
+        subprocess.run([*install, "--no-deps", *bare], check=True, stdout=sys.stderr)
     ask = f"import importlib.metadata as m; print(m.version({_NEEDS[tool][0]!r}))"
     found = subprocess.check_output([python, "-c", ask], text=True).strip()
     _used.append(f"{_NEEDS[tool][0]} {found}")

@@ -1,5 +1,6 @@
 """Timing one job in a fresh process of the tool's own environment."""
 
+import os
 import pickle
 import subprocess
 import sys
@@ -16,13 +17,15 @@ class Timing(NamedTuple):
     answer: Any
 
 
-def run(tool: str, job: str, **arguments: Any) -> Timing:
+def run(tool: str, job: str, threads: int | None = None, **arguments: Any) -> Timing:
     """Call the function `job` of `workers/with_TOOL.py`."""
     worker = Path(__file__).parent / "workers" / f"with_{tool}.py"
     with tempfile.TemporaryDirectory() as folder:
         exchange = Path(folder, "job.pickle")
         exchange.write_bytes(pickle.dumps((job, arguments)))
-        subprocess.run([python_of(tool), worker, exchange], check=True, stdout=sys.stderr)
+        environment = os.environ | ({"BNCLI_THREADS": str(threads)} if threads else {})
+        words = [python_of(tool), worker, exchange]
+        subprocess.run(words, env=environment, check=True, stdout=sys.stderr)
         return Timing(*pickle.loads(exchange.read_bytes()))
 
 

@@ -8,6 +8,7 @@ runs:
   - {score: bic, lambda: [0.2, 0.5, 0.8, 0.9]}
   # Appendix A compiled the whole graph for each candidate.
   - {score: jtc, lambda: [0.2, 0.5, 0.8, 0.85, 0.9], incremental: false}
-  # Beyond the paper: the best network within each budget.
+  # Beyond the paper: the best BIC, and the best fit, within each budget.
   - {search: anneal, max_size: [1000, 4000, 16000], iterations: 2000000}
+  - {best_fit: true, max_size: [1000, 4000, 16000], iterations: 1000000}
 limits: {jt_size: 5000000}

@@ -7,6 +7,7 @@ seed: 0
 runs:
   - {score: jtc, lambda: [0.2, 0.5, 0.8]}
   - {score: bic, lambda: [0.2, 0.5, 0.8]}
-  # Beyond the paper: the best network within each budget.
+  # Beyond the paper: the best BIC, and the best fit, within each budget.
   - {search: anneal, max_size: [2000, 10000, 50000], iterations: 2000000}
+  - {best_fit: true, max_size: [2000, 10000, 50000], iterations: 1000000}
 limits: {jt_size: 5000000}

@@ -31,7 +31,7 @@ def rows():
             f"{score:,.0f} / {ll:.3f}",
             f"{peer}, recorded: {their_bic:,} / {their_ll:.3f}",
             f"{score - their_bic:+,.0f} / {ll - their_ll:+.3f}",
-            f"{target:,} / the peer's",
+            f"BIC of {target:,}; test fit as the peer's",
             score >= target and ll >= their_ll,
         )
     yield _against("andes", 18_000, "the gold structure", network("andes"))
@@ -52,7 +52,7 @@ def _against(name, budget, rival, model):
     ours, theirs = bic(data, _anneal(data, budget).answer.parents), bic(data, model.parents)
     against = f"{rival}, of size {model.jt_size:,}: {theirs:,.0f}"
     work = f"{name}, 10,000 rows, {budget:,}"
-    return Row(work, f"{ours:,.0f}", against, f"{ours - theirs:+,.0f}", "+0", ours >= theirs)
+    return Row(work, f"{ours:,.0f}", against, f"{ours - theirs:+,.0f}", "no lower", ours >= theirs)
 
 
 def _wide(name, budget=20_000):
@@ -68,6 +68,6 @@ def _wide(name, budget=20_000):
         f"{bic(train, ours.answer.parents):,.0f} / {ll:.2f} in {duration(ours.seconds)}",
         f"Chow-Liu: {bic(train, tree.answer.parents):,.0f} / {their_ll:.2f}",
         f"{lead:+.2%}",
-        f"+2%, in {_SECONDS + 10} s",
+        f"2% better, within {_SECONDS + 10} s",
         lead >= 0.02 and ours.seconds <= _SECONDS + 10,
     )

@@ -56,7 +56,7 @@ def _speed(folder):
     agree(np.allclose(posteriors[:_CASES_OF_PYAGRUM], theirs.answer, 0, 1e-9), "exported C")
     ratio, against = theirs.seconds / ours, f"pyAgrum: {duration(theirs.seconds)}"
     work = "All marginals of one alarm case with 40% hidden, `gcc -O2`"
-    return Row(work, duration(ours), against, f"{ratio:,.1f}×", "50×", ratio >= 50)
+    return Row(work, duration(ours), against, f"{ratio:,.1f}× as fast", "at least 50×", ratio >= 50)
 
 
 def _cortex_m4(folder):
@@ -72,7 +72,7 @@ def _cortex_m4(folder):
     flash, ram = text + data, data + bss + stack + arguments + made["ram_bytes"]
     size = f"{flash / 1000:.1f} kB of flash, {ram / 1000:.1f} kB of RAM"
     work = "Alarm with `--float` for a Cortex-M4, code included"
-    return Row(work, size, target="16 kB", met=flash + ram <= 16_000)
+    return Row(work, size, target="at most 16 kB", met=flash + ram <= 16_000)
 
 
 def _compiling(folder):
@@ -86,7 +86,7 @@ def _compiling(folder):
     _output(folder, "gcc", "-O2", "-c", "m.c")
     seconds = time.perf_counter() - began
     work = f"Exporting and compiling a model of {model.jt_size:,} entries"
-    return Row(work, duration(seconds), target="10 s", met=seconds <= 10)
+    return Row(work, duration(seconds), target="at most 10 s", met=seconds <= 10)
 
 
 def _click(folder):
@@ -103,4 +103,4 @@ def _click(folder):
             page.click("#clear-all")
     seconds = statistics.median(times)
     ours = f"{duration(seconds)}, at most {duration(max(times))}"
-    return Row("A click on the page of andes", ours, target="100 ms", met=seconds <= 0.1)
+    return Row("A click on the page of andes", ours, target="at most 100 ms", met=seconds <= 0.1)

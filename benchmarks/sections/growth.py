@@ -18,8 +18,8 @@ def rows():
     small, large = map(_predict, _ROWS)
     yield _tenfold("`bncli predict`", small, large)
     ratio = large.megabytes / small.megabytes
-    memory = f"{large.megabytes:,.0f} MB", f"a tenth: {small.megabytes:,.0f} MB"
-    yield Row("Its memory", *memory, f"{ratio:.2f}×", "1×, within 5%", ratio <= 1.05)
+    memory = f"{large.megabytes:,.0f} MB", f"a tenth of the rows: {small.megabytes:,.0f} MB"
+    yield Row("Its memory", *memory, f"{ratio:.2f}× as much", "at most 1.05×", ratio <= 1.05)
     ad = plain_data(density("ad")[0])
     for score in ["bic", "jtc"]:
         timing = run("bncli", "learn", data=ad, score=score, least=1)
@@ -28,7 +28,14 @@ def rows():
 
 def _tenfold(work, small, large):
     ratio, work = large.seconds / small.seconds, f"{work}, alarm, {_ROWS[1]:,} rows"
-    return Row(work, cost(large), f"a tenth: {cost(small)}", f"{ratio:.1f}×", "11×", ratio <= 11)
+    return Row(
+        work,
+        cost(large),
+        f"a tenth of the rows: {cost(small)}",
+        f"{ratio:.1f}× as long",
+        "at most 11×",
+        ratio <= 11,
+    )
 
 
 def _marginals(count):

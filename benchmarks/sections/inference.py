@@ -26,12 +26,13 @@ def _cases(name, count):
 
 def _batch(name, tool, peer, their_cases, target):
     model = plain_network(network(name))
-    ours = run("bncli", "marginals", network=model, data=_cases(name, _CASES))
+    job = {"network": model, "data": _cases(name, _CASES)}
+    ours, alone = (run("bncli", "marginals", threads, **job) for threads in (None, 1))
     theirs = run(tool, "marginals", network=model, data=_cases(name, their_cases))
     posteriors, building = ours.answer
     agree(np.allclose(posteriors[: len(theirs.answer)], theirs.answer, 0, 1e-9), name)
-    row = race(f"{_CASES:,} cases, {name}", ours, peer, theirs, target)
+    row = race(f"{_CASES:,} cases, {name}", ours, peer, theirs, target, alone)
     row = row._replace(ours=f"{row.ours}; built in {duration(building)}")
     if name in _SMALL:
-        return row._replace(target=f"{row.target}; 1 s", met=row.met and building < 1)
+        return row._replace(target=f"{row.target}; built within 1 s", met=row.met and building < 1)
     return row

@@ -15,7 +15,7 @@ def rows():
     timing = run("bncli", "learn", data=wide, search="chow-liu", least=1)
     agree(len(timing.answer.arcs) == 9_999, "a tree spans all the columns")
     work = "Chow-Liu, 1,000 rows of 10,000 columns"
-    yield Row(work, cost(timing), target="1,500 MB", met=timing.megabytes <= 1500)
+    yield Row(work, cost(timing), target="at most 1,500 MB", met=timing.megabytes <= 1500)
     yield _limited("300,000 rows of 30 columns, 40% blank", _copying(30, 300_000, blank=0.4))
     yield _limited("1,000 rows of 10,000 columns", wide)
 
@@ -37,7 +37,7 @@ def _greedy():
     for (_, half), (columns, whole) in pairwise(timings.items()):
         ratio, work = whole.seconds / half.seconds, f"Greedy JTC, 2,000 rows of {columns} columns"
         against = f"half the columns: {cost(half)}"
-        yield Row(work, cost(whole), against, f"{ratio:.1f}× as long", "5×", ratio <= 5)
+        yield Row(work, cost(whole), against, f"{ratio:.1f}× as long", "at most 5×", ratio <= 5)
     yield limit("Its time for 500 columns", timings[500], 10)
 
 

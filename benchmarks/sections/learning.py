@@ -1,3 +1,4 @@
+from functools import cache
 from statistics import median
 
 import numpy as np
@@ -19,18 +20,21 @@ _RACES = [
 def rows():
     for name, count, target in _RACES:
         data, what = cases(name, count), f"{name}, {count:,} rows"
-        ours = run("bncli", "learn", data=plain_data(data), score="bic")
+        ours, alone = (
+            run("bncli", "learn", n, data=plain_data(data), score="bic") for n in (None, 1)
+        )
         theirs = run("pybnesian", "learn", data=plain_data(data))
         agree(abs(bic(data, ours.answer.parents) / bic(data, theirs.answer) - 1) < 0.02, what)
-        yield race(f"Greedy BIC, {what}", ours, "pybnesian", theirs, target)
+        yield race(f"Greedy BIC, {what}", ours, "pybnesian", theirs, target, alone)
         if count == 10_000 and name != "pigs":
-            ours = run("bncli", "learn", data=plain_data(data), score="jtc")
-            yield race(f"Greedy JTC, {what}", ours, "pybnesian's BIC", theirs, 1)
+            ours, alone = (run("bncli", "learn", n, data=plain_data(data)) for n in (None, 1))
+            yield race(f"Greedy JTC, {what}", ours, "pybnesian's BIC", theirs, 1, alone)
     yield from map(_fit, ["alarm", "hepar2"])
     yield from map(_incremental, ["hut", "hepar2"])
     yield _sampling(1_000_000)
 
 
+@cache  # it is the same in every run
 def _fit(name):
     data, rng = cases(name, 10_000), np.random.default_rng(0)
     shuffled = [data.take_variables(rng.permutation(len(data.cards)).tolist()) for _ in range(10)]
@@ -43,7 +47,14 @@ def _fit(name):
     lead = (ours - max(first, second)) / -max(first, second)
     against = f"pybnesian: {first:,.0f}; pyAgrum: {second:,.0f}"
     work = f"Median BIC of ten column orders, {name}"
-    return Row(work, f"{ours:,.0f}", against, f"{lead:+.2%}", "−0.3%", lead >= -0.003)
+    return Row(
+        work,
+        f"{ours:,.0f}",
+        against,
+        f"{lead:+.2%}",
+        "no more than 0.3% below the better peer",
+        lead >= -0.003,
+    )
 
 
 def _incremental(name):
@@ -55,6 +66,7 @@ def _incremental(name):
 
 def _sampling(count):
     job = {"network": plain_network(network("alarm")), "rows": count}
-    ours, theirs = run("bncli", "sample", **job), run("pybnesian", "sample", **job)
+    ours, alone = (run("bncli", "sample", threads, **job) for threads in (None, 1))
+    theirs = run("pybnesian", "sample", **job)
     agree(abs(ours.answer - theirs.answer).max() < 4 * count**0.5, "the counts of the samples")
-    return race(f"Sampling, alarm, {count:,} rows", ours, "pybnesian", theirs, 3)
+    return race(f"Sampling, alarm, {count:,} rows", ours, "pybnesian", theirs, 3, alone)

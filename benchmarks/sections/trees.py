@@ -3,6 +3,7 @@ from benchmarks.jobs import run
 from benchmarks.rows import Row, duration
 
 TITLE = "Junction tree size"
+HEADINGS = ["Network", "bncli", "pyAgrum", "With `--optimize`", "Smallest known", "Met"]
 
 # Published with Korhonen's Triangulator.
 _OPTIMA = {
@@ -31,15 +32,13 @@ def rows():
     for name, best in (_OPTIMA | _BEST_SEEN).items():
         model = plain_network(network(name))
         ours, theirs = run("bncli", "tree", network=model), run("pyagrum", "tree", network=model)
-        yield Row(
-            f"{name}, by default",
-            f"{ours.answer:,} in {duration(ours.seconds)}",
-            f"pyAgrum: {theirs.answer:,}",
-            f"{ours.answer / theirs.answer:.3f}",
-            "1, in 1 s",
-            ours.answer <= theirs.answer and ours.seconds < 1,
-        )
         seconds, kind, most = (2, "optimum", 1) if name in _OPTIMA else (20, "best seen", 1.02)
         size = run("bncli", "tree", network=model, optimize=seconds).answer
-        work, ratio = f"{name}, `--optimize {seconds}`", size / best
-        yield Row(work, f"{size:,}", f"{kind}: {best:,}", f"{ratio:.3f}", f"{most}", ratio <= most)
+        yield Row(
+            name,
+            f"{ours.answer:,} in {duration(ours.seconds)}",
+            f"{theirs.answer:,}",
+            f"{size:,} in {seconds} s",
+            f"{best:,} ({kind})",
+            ours.answer <= theirs.answer and ours.seconds < 1 and size <= most * best,
+        )

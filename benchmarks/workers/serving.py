@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-_ENOUGH_SECONDS, _MOST_REPEATS = 3.0, 25
+_ENOUGH_SECONDS, _MOST_REPEATS = 1.0, 25
+_LONG_SECONDS = 3.0  # such work is not repeated within a run
 
 
 def serve(jobs: dict[str, Any]) -> None:
@@ -33,6 +34,8 @@ def median_time(work: Callable[[], Any], least: int = 3) -> tuple[float, Any]:
         began = time.perf_counter()
         answer = work()
         times.append(time.perf_counter() - began)
+        if times[-1] > _LONG_SECONDS:
+            break
     return statistics.median(times), answer
 
 

@@ -19,12 +19,15 @@ def _network(network):
 
 def _warm_up(frame, options):
     small = {"time_limit": None, "iterations": 1000} if "max_size" in options else {}
-    bncli.learn(frame.iloc[:2000, -12:], **(options | small))
+    bncli.learn(frame.iloc[:2000, -12:], **(options | small | {"states": None}))
     bncli.optimize(bncli.read_network("alarm"), 0)
 
 
 def learn(data, least=3, **options):
     frame = frame_of(data)
+    binned = zip(frame, data["cards"], data.get("edges", ()), strict=False)
+    if declared := {n: bncli.Variable(n, states(r), edges) for n, r, edges in binned if edges}:
+        options["states"] = declared
     _warm_up(frame, options)
     seconds, model = median_time(lambda: bncli.learn(frame, **options), least)
     return seconds, model

@@ -21,7 +21,7 @@ _STEP, _LEAST_STEP = 3, 1.3  # from one number of hidden states to the next
 _BIC_SEARCH, _BIC_FIT = 0.05, 0.03
 _MIXTURE, _SEARCH, _FIT = 0.03, 0.05, 0.04
 _CHOOSING = 0.55  # no further candidate begins after this
-_FIRST_ROUND = 0.25  # of the time left for the winner
+_ROUNDS = (0.2, 0.35, 1.0)  # of search and EM for the winner: each one's share of what is left
 _LEAST_ITERATIONS = 15
 
 
@@ -47,15 +47,15 @@ class Choice:
         if options.hidden in (None, 1):
             for lam in [options.lam] if options.lam else _LAMBDAS:
                 self._try_bic(lam, estimators)
-        last = -math.inf
+        last, start = -math.inf, self._problem.start
         for states in self._hidden_states():
             if self.best and work_clock() > self._began + _CHOOSING * self._seconds:
                 self.cut_short = True
                 break
-            score = self._try_hidden(Recipe(None, estimators[-1], states))
-            if score < last:
+            tried = self._try_hidden(Recipe(None, estimators[-1], states), start)
+            if tried.fitted.score < last:
                 break
-            last = score
+            last, start = tried.fitted.score, tried.structure
 
     def _hidden_states(self) -> list[int]:
         """From the most that fit, by way of the most that fit beside a tree of arcs, to none."""
@@ -85,15 +85,17 @@ class Choice:
             self._consider(candidate)
         self.steps += candidate.structure.steps
 
-    def _try_hidden(self, recipe: Recipe) -> float:
+    def _try_hidden(self, recipe: Recipe, start: Structure) -> Candidate:
         self._status = f"trying {recipe.hidden:,} hidden states"
         learner, whole = self._learner, self._problem
         completion = learner.first_states(self._part(whole, _MIXTURE), recipe, self._completed())
-        structure, graph = learner.search_given(self._part(whole, _SEARCH), recipe, completion)
+        structure, graph = learner.search_given(
+            self._part(whole, _SEARCH, start), recipe, completion
+        )
         fitted = learner.fit(self._part(whole, _FIT), graph, recipe.tables, completion)
         self.steps += structure.steps
-        self._consider(Candidate(recipe, structure, fitted))
-        return fitted.score
+        self._consider(candidate := Candidate(recipe, structure, fitted))
+        return candidate
 
     def _completed(self) -> Dataset:
         """The training rows, with blanks drawn from the best model, or from one without arcs."""
@@ -131,7 +133,7 @@ class Choice:
             searching = _with_lambda(searching, winner.recipe.lam)
             (new,) = learner.by_bic(searching, [winner.recipe.tables], problem.deadline)
             return self._accept(new, validated=rows is None)
-        for share in (_FIRST_ROUND, 1.0):
+        for share in _ROUNDS:
             completion = self.best.fitted.completion(problem.options.seed)
             searching = self._rest(problem, self.best.structure, share, winner, most)
             structure, graph = learner.search_given(searching, winner.recipe, completion)
