@@ -14,7 +14,7 @@ from bncli.learning.target.bases import basis_of
 from bncli.learning.target.descent import minimise
 from bncli.learning.target.joint import Factors
 from bncli.learning.target.terms import Term, Terms
-from bncli.model.dataset import Dataset
+from bncli.model.dataset import MISSING, Dataset
 
 _ROUNDS, _STEPS = 6, 15  # updates of the variances, and steps of descent between them
 _TOLERANCE = 0.01  # nats
@@ -80,6 +80,15 @@ class Logistic:
         """The effects of so many inputs, as logits of all classes. The intercept has none."""
         tables = {(): self.intercept, **self.tables()}.items()
         return [((*t, self._target), all_logits(table)) for t, table in tables if len(t) in orders]
+
+    def effect_sizes(self) -> np.ndarray:
+        """For each variable, the root mean square of its main effect over the rows."""
+        sizes, weights = np.zeros(len(self.data.cards)), self.data.row_weights()
+        for (v, *others), table in self.tables().items():
+            if not others:
+                squares = (table**2).mean(1)[self.data.codes[v]] * (self.data.codes[v] != MISSING)
+                sizes[v] = np.sqrt(weights @ squares / max(weights.sum(), 1))
+        return sizes
 
     def fit(self, checkpoint: Callable[[], None], rounds: int = _ROUNDS) -> None:
         """`checkpoint` is called often. Should it raise, the model stays at its last round."""

@@ -1,6 +1,5 @@
 """One fit to one set of rows: a graph, and several accounts of the target's logits on it."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -28,6 +27,7 @@ from bncli.model.dataset import MISSING, Dataset
 COMPONENTS = ("main_effects", "interactions", "selected_effects", "generative")
 
 _MOST_DRAWS, _MOST_DRAWN_ROWS = 8, 40_000  # completions of one row with blanks, and of them all
+_LEAST_EFFECT = 1e-3  # keeps inputs without any in the order of their dependence
 _CELLS_PER_ROW = 2  # beyond a tree, a family of more cells than this would mostly be empty
 
 
@@ -136,9 +136,16 @@ class Predictor:
         self._join_dependent()
 
     def _join_dependent(self) -> None:
-        """First a tree, and then whatever pairs there are rows enough to fit."""
-        cards, gains = self._data.cards, self._dependences
-        pairs = sorted(gains, key=lambda pair: -gains[pair] / math.sqrt(weight(pair, cards)))
+        """First a tree, and then whatever pairs there are rows enough to fit.
+
+        Inputs with large effects come first: when one is missing, the others must stand in for it.
+        """
+        sizes = self.logistic.effect_sizes() + _LEAST_EFFECT
+        values = {
+            pair: gain * sizes[list(pair)].sum() / weight(pair, self._data.cards)
+            for pair, gain in self._dependences.items()
+        }
+        pairs = sorted(values, key=values.__getitem__, reverse=True)
         for pair in pairs:
             if self.graph.parents[self.graph.last(pair)] <= {self._target}:
                 self.graph.join(*pair)
