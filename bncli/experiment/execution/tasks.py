@@ -17,6 +17,7 @@ from bncli.model.sampling import forward_sample, hide
 from bncli.native.clock import timed
 
 _benchmarks: dict[tuple[str, int], Benchmark] = {}  # only the latest
+from bncli.progress import muted
 
 
 def learn_step(train: Dataset, options: Options) -> dict[str, Any]:
@@ -59,7 +60,8 @@ def warm_up_learning(options: Options, complete: bool) -> None:
 def _learn_toy(kind: Options, complete: bool) -> None:
     toy = _toy().train
     given = None if kind.search else ((),) * len(toy.variables)
-    network = learn(toy if complete else hide(toy, 0.05, 0), kind, given=given).network
+    with muted():  # notes on the toy are no news to anyone
+        network = learn(toy if complete else hide(toy, 0.05, 0), kind, given=given).network
     model_result(network, describe(network, toy))
 
 

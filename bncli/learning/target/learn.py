@@ -24,7 +24,9 @@ from bncli.model.variable import position_of
 from bncli.progress import Progress, note, silent
 from bncli.spelling import spelled
 
-_LEAST_GAIN = 2.0  # nats over the prior, on all held-out rows together; chance seldom gains more
+# Nats over the prior, on all held-out rows together. Pure noise gains 5 about one time in fifteen.
+# A handful of rows cannot gain that much, so for them half the prior's loss will do, down to 2.
+_LEAST_GAINS = 2.0, 5.0
 
 
 def learn_target(
@@ -82,7 +84,8 @@ def _shares(run: Validated, name: str) -> np.ndarray:
         note(f"the probabilities of {name!r} were not checked on held-out rows")
         return USUAL_SHARES
     shares, nothing = best_shares(run.folds), np.zeros_like(USUAL_SHARES)
-    if total_loss(run.folds, nothing) - total_loss(run.folds, shares) >= _LEAST_GAIN:
+    prior_loss = total_loss(run.folds, nothing)
+    if prior_loss - total_loss(run.folds, shares) >= np.clip(prior_loss / 2, *_LEAST_GAINS):
         return shares
     hint = "" if run.predictor.has_all_inputs else "; a larger budget may help"
     note(f"nothing predicted {name!r} on held-out rows, so the model answers its prior{hint}")
