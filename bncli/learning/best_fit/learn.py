@@ -7,6 +7,7 @@ from bncli.errors import InputError
 from bncli.learning.best_fit.choice import Choice
 from bncli.learning.constraints import searched_variables
 from bncli.learning.fit.incomplete import Incomplete, incomplete_rows
+from bncli.learning.hidden import beside_hidden
 from bncli.learning.holdout import held_out_rows, split_copies
 from bncli.learning.learn import Learned
 from bncli.learning.problem import Problem
@@ -20,6 +21,7 @@ def learn_best_fit(
     data: Dataset, problem: Problem, valid: Dataset | None, started: float
 ) -> Learned:
     """Without `valid` rows a fifth is held out to choose on, and then taken back."""
+    beside_hidden(problem.constraints, problem.options.hidden or 1)  # refuses too many at once
     rows = incomplete_rows(problem.data)
     if valid is None:
         choice = Choice(problem, *map(Incomplete, _split(problem.data, problem.options.seed)))
