@@ -21,7 +21,7 @@ def _measured(learn, train, test):
 
 
 def expc(train, test):
-    settings = {"det": False, "sd_level": 2, "min_part_inst": 256, "conj_len": 3, "arity": 4}
+    settings = {"det": False, "sd_level": 0, "min_part_inst": 512, "conj_len": 3, "arity": 8}
     return _measured(lambda rows: learn_expc(rows, 40, **settings)[0], train, test)
 
 
@@ -29,7 +29,8 @@ def learnspn(train, test):
     count = len(train["cards"])
     settings = {
         "learn_leaf": "binary-clt",
-        "split_cols": "rgvs",
+        "split_cols": "gvs",
+        "min_rows_slice": 1024,
         "random_state": 0,
         "verbose": False,
     }

@@ -3,6 +3,7 @@
 Command modules import the library inside their functions, to keep `--help` quick.
 """
 
+import gc
 import io
 import os
 import sys
@@ -127,4 +128,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
-    sys.exit(run())
+    # Each of these saves tens of milliseconds, of the few hundred that a query takes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core
+    gc.set_threshold(50_000)  # imports make many objects, and no garbage
+    status = run()
+    gc.freeze()  # nor need the interpreter look for any as it ends
+    sys.exit(status)

@@ -14,7 +14,6 @@ import numpy as np
 from bncli.errors import InputError
 from bncli.graph.atoms import search_size
 from bncli.graph.dag import Dag
-from bncli.learning.byte_budget import learn_within_bytes
 from bncli.learning.fit import Tables
 from bncli.learning.fit.counts import smooth
 from bncli.learning.fit.incomplete import incomplete_rows
@@ -50,6 +49,8 @@ def learn(
     The learners that choose among models do so on the `valid` rows, if there are any.
     """
     if options.max_bytes is not None:
+        from bncli.learning.byte_budget import learn_within_bytes
+
         return learn_within_bytes(
             lambda each: learn(data, each, progress, valid=valid), data.variables, options
         )
