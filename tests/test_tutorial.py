@@ -20,3 +20,7 @@ def test_the_tutorial_does_what_it_shows(cli):
     written = pd.read_csv("estimates.csv")
     assert len(written) == 288
     assert list(names["estimates"]["tag100_predicted"]) == list(written["tag100_predicted"])
+
+
+def test_the_page_on_best_fit_does_what_it_shows(cli):
+    assert "Log-likelihood" in run_commands(cli, "docs/best-fit.md")
