@@ -17,7 +17,7 @@ print(*sys.modules, file=sys.stderr)
     [
         "query alarm -e HR=HIGH -t BP",
         "info alarm",
-        "convert alarm -o alarm.json",
+        "convert alarm alarm.json",
         "learn cases.csv --score bic -o model.bif",
         "learn cases.csv --max-size 60 --best-fit --iterations 500 -o model.json",
     ],
