@@ -10,7 +10,7 @@ from pydantic import BaseModel, ByteSize, ConfigDict, Field, ValidationError, cr
 
 from bncli import bundled
 from bncli.errors import InputError, located, suggestion
-from bncli.experiment.runs import Run, check_run_count, expand_runs
+from bncli.experiment.grid import Run, check_run_count, expand_runs
 from bncli.files import PathLike
 from bncli.learning.given import load_structure
 from bncli.limits import MAX_REPLICATES, MAX_ROWS, MAX_STATES

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from bncli.experiment.grid import RUN_ID
+from bncli.experiment.identity import RUN_ID
 from bncli.experiment.trials import Trial
 from bncli.files import write_text
 from bncli.tables.frames import decode

@@ -1,68 +1,78 @@
-"""A run's identity: its seed, its name and the columns that say what it was."""
+"""The `runs` of a config: each entry is a grid, and each of its points a run."""
 
-import json
-import re
-from dataclasses import replace
-from pathlib import Path
+import itertools
+import math
+from dataclasses import dataclass
 from typing import Any
 
-from bncli.experiment.config import Config
-from bncli.experiment.provenance import derived_seed, digest
-from bncli.experiment.runs import Run
-from bncli.learning.options import Options
-from bncli.spelling import KEY_OF_KEYWORD
+from bncli.errors import InputError, TooLarge, located, suggestion
+from bncli.learning.options import FIELD_OF_KEY, OPTIONS, Options, parse_options
+from bncli.limits import MAX_RUNS
+from bncli.spelling import KEY_OF_KEYWORD, spelled
 
-RUN_ID = re.compile(r"r\d+-.+-[0-9a-f]{8}")
-_OWN_COLUMNS = {"search", "score", "lam", "max_size", "incremental", "seed"}
-
-
-def options_of(config: Config, run: Run, replicate: int) -> Options:
-    """The run's options with its seed. `incremental` must change nothing but the time."""
-    if run.seeded:
-        return run.options
-    settings = replace(run.options, incremental=True).changed() | run.own
-    return replace(run.options, seed=derived_seed(config.seed, replicate, settings))
+_OWN_KEYS = ("structure", "learner")  # either takes the place of a search
+_KEYS = [*(KEY_OF_KEYWORD.get(field, field) for field in OPTIONS), *_OWN_KEYS]
+_NOT_GRIDS = [key for key, declared in OPTIONS.items() if declared.takes_list]
 
 
-def identity(run: Run, options: Options, replicate: int) -> dict[str, Any]:
-    settings = _settings(run)
-    search = next(iter(run.own), options.search)
-    names = [re.sub(r"\W+", "_", Path(name).name)[:40] for name in run.own.values()]
-    words = [search, *names, options.score, options.lam, options.max_size]
-    label = "-".join(str(word) for word in words if word is not None)
-    return {
-        "run_id": f"r{replicate}-{label}-{digest(options.incremental, settings)[:8]}",
-        "replicate": replicate,
-        "seed": options.seed,
-        "search": search,
-        "score": options.score,
-        "lambda": options.lam,
-        "max_size": options.max_size,
-        "incremental": options.incremental,
-        "settings": settings,
-    }
+@dataclass(frozen=True)
+class Run:
+    """Unless `seeded`, the seed in `options` is yet to be derived."""
+
+    options: Options
+    seeded: bool
+    structure: str | None = None  # a file
+    learner: str | None = None  # a function
+
+    @property
+    def own(self) -> dict[str, str]:
+        """The user's structure or learner under its key; empty for a search of ours."""
+        return {key: name for key in _OWN_KEYS if (name := getattr(self, key))}
 
 
-def gold_identity(replicate: int, seed: int) -> dict[str, Any]:
-    return {
-        "run_id": f"r{replicate}-gold",
-        "replicate": replicate,
-        "seed": seed,
-        "score": "gold",
-        "incremental": True,
-    }
+def expand_runs(entries: list[dict[str, Any]]) -> dict[Run, str]:
+    """Every point of every grid, once, with its place in the file."""
+    grids = [{key: _choices(key, value) for key, value in entry.items()} for entry in entries]
+    check_run_count(sum(math.prod(map(len, grid.values())) for grid in grids))
+    runs: dict[Run, str] = {}
+    for number, grid in enumerate(grids, 1):
+        place = f"runs, entry {number}"
+        with located(place):
+            _check_grid(grid)
+            for values in itertools.product(*grid.values()):
+                runs.setdefault(_run(dict(zip(grid, values, strict=True))), place)
+    return runs
 
 
-def _settings(run: Run) -> str:
-    """What tells this run from others of its replicate, beyond the columns."""
-    given = {key: value for key, value in run.options.changed().items() if key not in _OWN_COLUMNS}
-    if run.seeded:
-        given["seed"] = run.options.seed
-    return " ".join(
-        f"{KEY_OF_KEYWORD.get(field, field)}={_compact(value)}"
-        for field, value in [*run.own.items(), *sorted(given.items())]
-    )
+def check_run_count(count: int) -> None:
+    if count > MAX_RUNS:
+        raise TooLarge(f"this asks for {count:,} runs; the limit is {MAX_RUNS:,}")
 
 
-def _compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+def _choices(key: str, value: Any) -> list[Any]:
+    return value if isinstance(value, list) and key not in _NOT_GRIDS else [value]
+
+
+def _check_grid(grid: dict[str, list[Any]]) -> None:
+    for key, field in FIELD_OF_KEY.items():
+        if field in grid:  # or one setting could be given twice, under its two names
+            raise InputError(f"write {key!r}, not {field!r}")
+    for key, values in grid.items():
+        if key not in _KEYS:
+            raise InputError(f"there is no setting {key!r}; {suggestion(key, _KEYS)}")
+        if not values:
+            raise InputError(f"{key!r} is an empty list")
+    if all(key in grid for key in _OWN_KEYS):
+        raise InputError("give 'structure' or 'learner', not both")
+    for key in grid if "learner" in grid else ():
+        if key != "learner" and not OPTIONS[FIELD_OF_KEY.get(key, key)].fitting:
+            raise InputError(f"a learner makes its own search, so it cannot honour {spelled(key)}")
+
+
+def _run(settings: dict[str, Any]) -> Run:
+    own = {key: settings.pop(key) for key in _OWN_KEYS if key in settings}
+    for key, name in own.items():
+        if not (name and isinstance(name, str)):
+            what = "a file" if key == "structure" else "a function"
+            raise InputError(f"{key!r} must name {what}, not {name!r:.80}")
+    return Run(parse_options(settings, bool(own)), "seed" in settings, **own)

@@ -13,11 +13,11 @@ from bncli.experiment.config import Config, DataFiles
 from bncli.experiment.execution import own_tasks, tasks
 from bncli.experiment.execution.executors import Pool
 from bncli.experiment.execution.scheduler import Job, Runner, Step
-from bncli.experiment.grid import gold_identity, identity, options_of
+from bncli.experiment.grid import Run
+from bncli.experiment.identity import gold_identity, identity, options_of
 from bncli.experiment.learners import LearnerFile
 from bncli.experiment.provenance import code_digest, versions
 from bncli.experiment.results import write_results
-from bncli.experiment.runs import Run
 from bncli.experiment.store import Store
 from bncli.experiment.trials import Trial, network_key, replicate_seeds, trials_of
 from bncli.learning.options import Options

@@ -4,7 +4,7 @@ import pytest
 
 from bncli import bundled
 from bncli.experiment.config import load_config
-from bncli.experiment.grid import identity, options_of
+from bncli.experiment.identity import identity, options_of
 from tests.experiment.helpers import ASIA, write_config
 
 RUNS = "runs: [{score: bic}]\n"
