@@ -68,7 +68,7 @@ def evaluate(
         progress(evaluator.rows, None, "")
     encoder.note_unknown()
     with naming(data):
-        return (evaluator or Evaluator(network)).result()
+        return (evaluator or Evaluator(network)).result(target_needed=target is not None)
 
 
 def _scored(network: Network, columns: list[str], target: str | None) -> str | None:

@@ -50,7 +50,8 @@ class Evaluator:
                 self._add_predictions(part, self._target)
             self.rows += part.rows
 
-    def result(self) -> dict[str, Any]:
+    def result(self, target_needed: bool = True) -> dict[str, Any]:
+        """If no row has the target, that is refused, or else only the likelihood is given."""
         if not self._weight > 0:
             raise InputError("there are no rows to evaluate")
         if self._impossible:
@@ -59,7 +60,9 @@ class Evaluator:
                 f"first to row {self._first_impossible}, so the log-likelihood is minus infinity"
             )
         result = {"rows": self.rows, "ll": self._ll / self._weight, "impossible": self._impossible}
-        return result if self._target is None else result | self._target_result(self._target)
+        if self._target is None or not (self._predictions or target_needed):
+            return result
+        return result | self._target_result(self._target)
 
     def _withheld(self, data: Dataset) -> Dataset:
         if not self._hide:

@@ -15,9 +15,9 @@ from bncli.model.dataset import Dataset
 from bncli.model.network import Network, junction_tree
 from bncli.model.sampling import forward_sample, hide
 from bncli.native.clock import timed
+from bncli.progress import muted
 
 _benchmarks: dict[tuple[str, int], Benchmark] = {}  # only the latest
-from bncli.progress import muted
 
 
 def learn_step(train: Dataset, options: Options) -> dict[str, Any]:

@@ -179,6 +179,8 @@ def test_the_command_reports_its_held_out_loss(cli, train):
     chosen = json.loads(out)["target"]
     assert status == 0 and chosen["log_loss"] < chosen["prior_log_loss"]
     assert "Target          y" in cli("evaluate", "m.json", "rows.csv").out
+    train[:9].assign(y=None).to_csv("new.csv", index=False)
+    assert "Log-likelihood" in cli("evaluate", "m.json", "new.csv").out
 
 
 def test_a_frontier_follows_the_log_loss(cli, train):
