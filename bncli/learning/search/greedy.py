@@ -17,6 +17,7 @@ from bncli.native.kernels import inline, kernel
 
 _COMPILES_PER_SLICE = 128  # between chances for Ctrl-C and the time limit
 _MANY_EDITS = 1500  # fewer are bounded one by one
+_ROUNDING = 1e-13  # of a score, for each row: below it, turning an arc to and fro can seem to gain
 
 
 def search_greedy(problem: Problem, anytime: bool = False) -> Structure:
@@ -38,10 +39,11 @@ def search_greedy(problem: Problem, anytime: bool = False) -> Structure:
 def _best_edits(problem: Problem, moves: Moves) -> Iterator[tuple[Edit, float]]:
     sized = problem.scorer.rule.size_cost > 0 or problem.constraints.max_size is not None
     charge = _SizeCharge(problem, moves) if sized and not problem.out_of_time() else None
+    least = max(TOLERANCE, _ROUNDING * problem.data.total_weight)
     while not problem.out_of_time():
         edits, gains = charge.contenders() if charge else moves.best()
         best, first = _first_best(edits, gains)
-        if best <= TOLERANCE:
+        if best <= least:
             return
         edit = Edit(*first)
         yield edit, best

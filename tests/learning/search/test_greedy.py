@@ -4,6 +4,7 @@ from functools import cache
 import numpy as np
 import pytest
 
+import bncli
 from bncli.graph.atoms import search_size
 from bncli.learning.learn import learn
 from bncli.learning.options import parse_options
@@ -95,3 +96,15 @@ def test_the_result_does_not_depend_on_the_threads(monkeypatch):
         learned = learn(data, parse_options({"score": "bic"}))
         results.append((learned.network.parents, learned.bic))
     assert results[0] == results[1]
+
+
+@pytest.mark.parametrize("weight", [1e7, 1e9, 1e12])
+@pytest.mark.parametrize("budget", [None, 40])
+def test_rounding_under_huge_weights_does_not_keep_the_search_going(weight, budget):
+    def progress(done, total, text):
+        assert done < 300
+
+    for seed in range(5):
+        data = bncli.sample(bncli.read_network("asia"), 300, seed=seed).assign(w=weight)
+        settings = {"search": "greedy", "score": "bic", "max_size": budget}
+        assert bncli.learn(data, weights="w", progress=progress, **settings).arcs
