@@ -37,6 +37,7 @@ def describe(root: NativeFunction) -> bytes:
         for value in references(native.function).values():
             if not isinstance(value, NativeFunction):
                 parts.append(getattr(value, "__name__", None) or repr(value))
+                parts += getattr(value, "_fields", ())  # a named tuple that the function builds
             elif value not in seen:
                 seen.add(value)
                 pending.append(value)

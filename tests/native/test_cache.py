@@ -2,10 +2,12 @@ import os
 import subprocess
 import sys
 import time
+from collections import namedtuple
 
 import pytest
 
 from bncli.native import cache
+from bncli.native.functions import NativeFunction, describe
 
 CALLER = """
 from bncli.native.kernels import kernel
@@ -145,3 +147,11 @@ def test_warm_up_refuses_a_cache_that_cannot_keep_its_work(cli, monkeypatch):
     monkeypatch.setenv("BNCLI_CACHE_DIR", f"{__file__}/cache")
     refused = cli("warm-up")
     assert refused.status == 2 and "is not writable" in refused.err
+
+
+def test_reordering_the_fields_of_a_tuple_that_a_kernel_builds_changes_its_key():
+    def description(fields):
+        pair = namedtuple("Pair", fields)
+        return describe(NativeFunction(lambda x: pair(x, 0).low, "kernel"))
+
+    assert description("low high") == description("low high") != description("high low")
