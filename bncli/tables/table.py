@@ -49,11 +49,11 @@ def stacked(tables: Sequence[Table]) -> Table:
     for table in others:
         if absent := [name for name in first.columns if name not in table.columns]:
             with located(table.place):
-                raise InputError(f"the test data lack the columns {listing(absent)}")
+                raise InputError(f"the held-out data lack the columns {listing(absent)}")
     if not others:
         return first
     columns = {name: _common([table.columns[name] for table in tables]) for name in first.columns}
-    place = f"{first.place or 'the data'}, with the test rows after its {first.rows:,}"
+    place = f"{first.place or 'the data'}, with the held-out rows after its {first.rows:,}"
     declared = {
         name: variable
         for name, variable in first.declared.items()

@@ -192,7 +192,7 @@ def test_a_sweep_that_runs_out_of_time_says_so(asia, monkeypatch, caplog):
     ("flags", "message"),
     [
         (["--max-size", 15], "needs 16 entries"),
-        (["--test", "narrow.csv"], "narrow.csv: the test data lack the columns"),
+        (["--test", "narrow.csv"], "narrow.csv: the held-out data lack the columns"),
         (["--test", "absent.csv"], "absent.csv"),
         (["--pseudo-count", 0], "--pseudo-count must be above 0"),
         (["--time-limit", 1, "--iterations", 5], "not both"),
