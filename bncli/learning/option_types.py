@@ -60,6 +60,17 @@ def whole(least: int, most: float = _MOST) -> OptionType:
     return check
 
 
+def count(most: int) -> OptionType:
+    """For an option that might be taken for a switch, where True would silently mean 1."""
+
+    def check(value: Any) -> int:
+        if isinstance(value, bool):
+            raise _refusal("a whole number", value)
+        return whole(1, most)(value)
+
+    return check
+
+
 def _as_whole(value: Any) -> int | None:
     try:
         if isinstance(value, str):  # through a float, a long seed would lose digits

@@ -18,6 +18,7 @@ from bncli.learning.option_types import (
     Option,
     arcs,
     byte_count,
+    count,
     name,
     name_lists,
     option,
@@ -141,7 +142,7 @@ class Options:
         searches=_CLASSIFIERS,
     )
     bootstrap: int | None = option(
-        None, whole(1, MAX_RESAMPLES), "N",
+        None, count(MAX_RESAMPLES), "N",
         "Search N resamples of the rows, keep their consensus, and give each arc's strength.",
     )
     target: str | None = option(
@@ -159,7 +160,7 @@ class Options:
         default_help="counts, but chosen for the best fit", fitting=True, frontier=True,
     )
     hidden: int | None = option(
-        None, whole(1, MAX_STATES), "K", "Add a hidden variable of K states, a parent of all.",
+        None, count(MAX_STATES), "K", "Add a hidden variable of K states, a parent of all.",
         default_help="none, but chosen for the best fit", fitting=True, frontier=True,
     )
     # fmt: on

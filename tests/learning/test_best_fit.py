@@ -177,9 +177,22 @@ def test_ctrl_c_at_any_moment_leaves_a_whole_model(planted, caplog):
         assert np.isfinite(ll(model, train))
 
 
-def test_a_time_limit_too_short_for_the_candidates_says_so(planted, caplog):
-    model = bncli.learn(planted[1], max_size=600, best_fit=True, time_limit=1e-3)
-    assert "time_limit=" in caplog.text and model.jt_size <= 600
+@pytest.mark.parametrize(("hidden", "found"), [(None, "without arcs"), (3, "so far")])
+def test_a_time_limit_too_short_for_the_candidates_says_so(planted, caplog, hidden, found):
+    model = bncli.learn(planted[1], max_size=600, best_fit=True, hidden=hidden, time_limit=1e-9)
+    assert "time_limit=" in caplog.text and found in caplog.text
+    assert model.learned["timed_out"] and model.jt_size <= 600
+
+
+def test_validation_rows_that_are_all_blank_are_refused(planted):
+    blank = pd.DataFrame(None, range(5), planted[1].columns)
+    with pytest.raises(bncli.InputError, match="valid= has no values"):
+        bncli.learn(planted[1], max_size=600, best_fit=True, valid=blank)
+
+
+def test_true_is_no_number_of_hidden_states(planted):
+    with pytest.raises(bncli.InputError, match="hidden= must be a whole number, not True"):
+        bncli.learn(planted[1], hidden=True)
 
 
 def test_pyagrum_gives_the_same_answers_from_net(planted, fitted, tmp_path):

@@ -111,6 +111,7 @@ class Choice:
         seconds_each = _SLOWDOWN * self.best.fitted.seconds_each
         if not validated:
             self._offer(learner.take_over(effort.until_the_end(problem), self.best), validated)
+        refined = False
         for share in _ROUNDS if recipe.lam is None else (1.0,):
             if share * problem.time_left() < seconds_each * _LEAST_ITERATIONS:
                 continue  # tables that EM had to leave early would be worse than those at hand
@@ -129,6 +130,8 @@ class Choice:
                 new = Candidate(recipe, structure, fitted)
             self.steps += new.structure.steps
             self._offer(new, validated)
+            refined = True
+        self.cut_short |= not refined
 
 
 def _hidden_states(problem: Problem) -> list[int]:

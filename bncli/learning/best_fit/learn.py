@@ -12,7 +12,7 @@ from bncli.learning.holdout import held_out_rows, split_copies
 from bncli.learning.learn import Learned
 from bncli.learning.problem import Problem
 from bncli.learning.refit import assemble_fitted
-from bncli.model.dataset import Dataset
+from bncli.model.dataset import MISSING, Dataset
 from bncli.progress import muted, note
 from bncli.spelling import spelled
 
@@ -25,12 +25,11 @@ def learn_best_fit(
     rows = incomplete_rows(problem.data)
     if valid is None:
         choice = Choice(problem, *map(Incomplete, _split(problem.data, problem.options.seed)))
-    elif valid.total_weight > 0:
-        choice = Choice(
-            problem, rows, Incomplete(valid.take_variables(searched_variables(data.variables)))
-        )
     else:
-        raise InputError(f"{spelled('valid')} has no rows")
+        valid = valid.take_variables(searched_variables(data.variables))
+        if not (valid.codes[:, valid.row_weights() > 0] != MISSING).any():
+            raise InputError(f"{spelled('valid')} has no values to choose on")
+        choice = Choice(problem, rows, Incomplete(valid))
     interrupted = False
     try:
         with muted():  # what befalls a candidate is of no concern if it loses
@@ -42,7 +41,13 @@ def learn_best_fit(
         interrupted = True
     assert choice.best is not None
     if choice.cut_short:
-        note(f"{spelled('time_limit')} left some candidates untried; more time may fit better")
+        graph = choice.best.fitted.graph
+        related = graph.states > 1 or any(graph.parents)
+        found = "the best network so far" if related else "a network without arcs"
+        note(
+            f"{spelled('time_limit')} cut the choice short: this is {found}; "
+            f"more time may fit better, and so may leaving out {spelled('best_fit', True)}"
+        )
     learned = assemble_fitted(
         data,
         rows,
