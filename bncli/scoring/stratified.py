@@ -106,7 +106,7 @@ def _lay_out(data: Dataset) -> Strata:
         bitmaps.view(np.uint8)[own] = np.packbits(flags, axis=1, bitorder="little")
         counts = np.bincount(hidden * states + column, weights, strata * states).reshape(-1, states)
         overall = counts.sum(0) + 0.5
-        counts += _STRATUM_PRIOR * overall / overall.sum()
+        counts = counts + _STRATUM_PRIOR * overall / overall.sum()  # of no rows, they are integers
         expected[own] = (counts.T / counts.sum(1))[:, word_strata] * word_weights
     return Strata(cards, first, bitmaps, expected)
 

@@ -127,6 +127,13 @@ def test_a_row_of_weight_three_counts_as_three_rows(planted):
         np.testing.assert_allclose(table, same, atol=1e-9)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_weights_that_sum_to_one_may_all_round_to_nothing(planted, seed):
+    data = planted[1].head(256).assign(w=1 / 256)
+    settings = {"max_size": 600, "best_fit": True, "hidden": 3, "iterations": 500, "seed": seed}
+    assert np.isfinite(ll(bncli.learn(data, weights="w", **settings), planted[2]))
+
+
 def test_neighbouring_bins_are_taken_to_be_alike():
     rng = np.random.default_rng(0)
     x = rng.normal(size=5300)
