@@ -27,3 +27,11 @@ def _option(key: str, kind: Any, about: Help) -> Decorator:
 data_options = option_group(
     "layout", **{key: _option(key, kind, about) for key, kind, about in layout_keys()}
 )
+
+unknown_option = click.option(
+    "--unknown",
+    type=click.Choice(["error", "missing"]),
+    default="error",
+    show_default=True,
+    help="What a label is that the model does not know.",
+)

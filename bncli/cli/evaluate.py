@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from bncli.cli.console import json_option, progress_bar
-from bncli.cli.data_options import data_options
+from bncli.cli.data_options import data_options, unknown_option
 from bncli.cli.scores import hide_option, show_scores
 
 
@@ -18,13 +18,7 @@ from bncli.cli.scores import hide_option, show_scores
 @hide_option
 @click.option("--seed", type=int, default=0, metavar="S", help="Fixes which inputs are withheld.")
 @click.option("--weights", metavar="COL", help="The column of row weights.")
-@click.option(
-    "--unknown",
-    type=click.Choice(["error", "missing"]),
-    default="error",
-    show_default=True,
-    help="What a label is that the model does not know.",
-)
+@unknown_option
 @data_options
 @json_option
 def command(model: str, data: str, layout: Any, as_json: bool, **settings: Any) -> None:

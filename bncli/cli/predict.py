@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bncli.cli.console import progress_bar
-from bncli.cli.data_options import data_options
+from bncli.cli.data_options import data_options, unknown_option
 from bncli.errors import InputError
 from bncli.files import check_writable
 
@@ -16,13 +16,7 @@ from bncli.files import check_writable
 @click.argument("data")
 @click.option("-t", "--target", "targets", multiple=True, metavar="VAR", help="Predict this.")
 @click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the result.")
-@click.option(
-    "--unknown",
-    type=click.Choice(["error", "missing"]),
-    default="error",
-    show_default=True,
-    help="What a label is that the model does not know.",
-)
+@unknown_option
 @click.option("-o", "--output", metavar="FILE", help="CSV, TSV or Parquet. [default: print CSV]")
 @data_options
 def command(
