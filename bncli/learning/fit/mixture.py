@@ -1,7 +1,6 @@
 """The E step for complete rows, under a hidden variable that is a parent of every other.
 
-A row lists only the cells in which it departs from each table's usual cell, which in sparse data
-are few. Hidden states go through in vectors.
+Rows are sparse, and hidden states go through in vectors.
 """
 
 from typing import NamedTuple
@@ -10,8 +9,9 @@ import numpy as np
 
 from bncli.learning.fit import Tables
 from bncli.learning.fit.cells import CellLayout
+from bncli.learning.fit.sparse_rows import Families, SparseRows, families_of, sparse_rows
 from bncli.model.dataset import Dataset
-from bncli.native.arrays import Codes, Float1, Index1, Int1, Keys, aligned_zeros
+from bncli.native.arrays import Float1, Int1, Keys, aligned_zeros
 from bncli.native.elementary import exp, log
 from bncli.native.intrinsics import (
     LANES,
@@ -26,23 +26,8 @@ from bncli.native.rng import Seed, stream_keys, uniform_at
 from bncli.native.threads import map_threads, split
 
 _LEAST_PARTS, _LANES_PER_PART = 2, 20_000_000  # parts are fixed by the data, not by the cores
-_BLOCK_ROWS = 256
 _TINY = 1e-300
 _index = np.uint64
-
-
-class _Rows(NamedTuple):
-    first: Int1  # where each row begins in `cells`
-    cells: Index1
-    weights: Float1
-
-
-class _Families(NamedTuple):
-    cards: Int1
-    first_parent: Int1
-    parents: Int1
-    first_cell: Int1
-    usual: Int1  # each table's cell at the commonest states
 
 
 class _Task(NamedTuple):
@@ -54,32 +39,11 @@ class _Task(NamedTuple):
 class MixtureRows:
     def __init__(self, data: Dataset, layout: CellLayout) -> None:
         self._layout = layout
-        graph = np.array(layout.cards), layout.first_parent, layout.flat_parents, layout.first_cell
-        self._families = _Families(*graph, np.full(len(data.cards), -1))
-        some = data.codes[:, :: 1 + data.rows // 200]
-        commonest = np.array([[np.bincount(c, minlength=1).argmax()] for c in some], some.dtype)
-        self._families.usual[:] = self._listed(commonest, np.ones(1)).cells
-        self._rows = self._listed(np.require(data.codes, requirements="W"), data.row_weights())
+        self._families = families_of(data, layout)
+        self._rows = sparse_rows(self._families, data.codes, data.row_weights())
         work = len(self._rows.cells) * -(-layout.states // LANES)
         self._parts = split(data.rows, _LEAST_PARTS * (1 + work // _LANES_PER_PART))
         self._threads = work > 20_000
-
-    def _listed(self, codes: np.ndarray, weights: np.ndarray) -> _Rows:
-        first = np.zeros(codes.shape[1] + 2, np.int64)
-        rows = _Rows(first[:-1], np.empty(0, np.uint32), np.array(weights, float))
-
-        def run(cells: np.ndarray, places: np.ndarray) -> None:
-            def block(part: slice) -> None:
-                index = np.empty(_BLOCK_ROWS, np.uint32)
-                _list_cells(self._families, codes, part.start, part.stop, index, places, cells)
-
-            map_threads(block, split(codes.shape[1], 1 + codes.size // 2_000_000))
-
-        run(rows.cells, first[2:])
-        np.cumsum(first, out=first)
-        rows = rows._replace(cells=np.empty(first[-1], np.uint32))
-        run(rows.cells, first[1:-1])
-        return rows
 
     def log_likelihood(self, tables: Tables) -> float:
         return self._run(tables, _Task())[1]
@@ -129,35 +93,7 @@ class MixtureRows:
 
 
 @kernel
-def _list_cells(
-    families: _Families,
-    codes: Codes,
-    first: int,
-    last: int,
-    index: Index1,
-    places: Int1,
-    cells: Index1,
-) -> None:
-    """Write each row's unusual cells from its place onwards; with no `cells`, only count them."""
-    for start in range(first, last, len(index)):
-        stop = min(start + len(index), last)
-        for v in range(len(codes)):
-            for i in range(stop - start):
-                index[i] = codes[v, _index(start + i)]
-            for u in families.parents[families.first_parent[v] : families.first_parent[v + 1]]:
-                states = np.uint32(families.cards[u])
-                for i in range(stop - start):
-                    index[i] = index[i] * states + np.uint32(codes[u, _index(start + i)])
-            for i in range(stop - start):
-                cell = families.first_cell[v] + index[i]
-                if cell != families.usual[v]:
-                    if len(cells):
-                        cells[places[start + i]] = cell
-                    places[start + i] += 1
-
-
-@kernel
-def _log_ratios(families: _Families, cells: Float1, states: int, ratios: Float1) -> None:
+def _log_ratios(families: Families, cells: Float1, states: int, ratios: Float1) -> None:
     """The log of each cell over its table's usual one, which joins the hidden variable's."""
     for i in range(len(cells)):
         ratios[i] = log(max(cells[i], _TINY))
@@ -171,7 +107,7 @@ def _log_ratios(families: _Families, cells: Float1, states: int, ratios: Float1)
 
 
 @kernel
-def _fill_usual(families: _Families, mass: Float1, counts: Float1) -> None:
+def _fill_usual(families: Families, mass: Float1, counts: Float1) -> None:
     """A table's usual cell has what the others leave."""
     states = len(mass)
     for v in range(len(families.usual)):
@@ -184,7 +120,7 @@ def _fill_usual(families: _Families, mass: Float1, counts: Float1) -> None:
 
 
 @kernel
-def _count_given(rows: _Rows, hidden: Int1, states: int, counts: Float1) -> None:
+def _count_given(rows: SparseRows, hidden: Int1, states: int, counts: Float1) -> None:
     for row in range(len(hidden)):
         for cell in rows.cells[rows.first[row] : rows.first[row + 1]]:
             counts[cell * states + hidden[row]] += rows.weights[row]
@@ -230,7 +166,7 @@ def _drawn(shares: np.ndarray, left: float) -> int:
 
 @kernel
 def _expect(
-    rows: _Rows,
+    rows: SparseRows,
     first: int,
     last: int,
     ratios: Float1,

@@ -9,7 +9,7 @@ from bncli.learning.fit.counts import smoothed_counts
 from bncli.learning.fit.em import iterate
 from bncli.learning.fit.expectation import Completion, EStep, Graph
 from bncli.learning.fit.incomplete import Incomplete
-from bncli.learning.fit.loglinear import solver
+from bncli.learning.fit.loglinear import objective, solver
 from bncli.learning.fit.loglinear.basis import new_basis
 from bncli.learning.fit.loglinear.estimator import LogLinear
 from bncli.model.dataset import Dataset
@@ -71,13 +71,13 @@ def test_gradients_equal_finite_differences(seed, states):
     randomise_priors(model, seed)
     model.effects[:] = rng.normal(0, 0.5, len(model.effects))
     cells = expect.layout.for_kernels(counts)[0]
-    work = np.zeros((solver.WORK_ROWS, 2 * len(cells)))
+    work = np.zeros((objective.WORK_ROWS, 2 * len(cells)))
     for v, own, given in families(expect, counts, model):
         solver.solve(model, cells, np.empty_like(cells), work, v, v + 1, 1, np.inf)
         at = model.effects[own]
         for direction in rng.normal(0, 1e-6, (5, len(at))):
             rise = naive.objective(at + direction, *given) - naive.objective(at - direction, *given)
-            slope = work[solver._GRADIENT, : len(at)] @ direction
+            slope = work[objective.GRADIENT, : len(at)] @ direction
             assert slope == pytest.approx(rise / 2, rel=1e-5, abs=1e-11)
 
 

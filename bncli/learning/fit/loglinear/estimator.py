@@ -9,8 +9,9 @@ from bncli.learning.fit import Estimate, Tables
 from bncli.learning.fit.cells import CellLayout
 from bncli.learning.fit.loglinear.basis import Basis, steps_of
 from bncli.learning.fit.loglinear.factors import Factors
+from bncli.learning.fit.loglinear.objective import WORK_ROWS
 from bncli.learning.fit.loglinear.priors import Priors
-from bncli.learning.fit.loglinear.solver import OWN, WORK_ROWS, Model, solve
+from bncli.learning.fit.loglinear.solver import OWN, Model, solve
 from bncli.native.threads import map_threads, thread_count
 
 _TOLERANCE = 1e-3  # nats that one more step would gain for a table, times two

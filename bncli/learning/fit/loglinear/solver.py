@@ -1,22 +1,31 @@
-"""The most probable effects of each table, by preconditioned conjugate gradients.
-
-Each effect has a part of its own in each hidden state, and a part that all states share. A vector
-over a family holds all own parts, hidden state fastest, and then the shared ones.
-"""
+"""The most probable effects of each table, by preconditioned conjugate gradients."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from bncli.learning.fit.loglinear.basis import Basis, gather, spread, sum_bins
+from bncli.learning.fit.loglinear.basis import Basis
+from bncli.learning.fit.loglinear.objective import (
+    CHANGE,
+    DIRECTION,
+    GRADIENT,
+    LOGITS,
+    SCALED,
+    TOTAL,
+    Family,
+    curvature_along,
+    dot,
+    prior_product,
+    set_curvature,
+    set_gradient,
+    softmax,
+    to_logits,
+)
 from bncli.native.arrays import Float1, Float2, Int1
-from bncli.native.elementary import exp, log
 from bncli.native.intrinsics import accumulate
 from bncli.native.kernels import inline, kernel, subkernel
 
 SHARED, OWN = range(2)
-_LOGITS, _CHANGE, _GRADIENT, _SCALED, _DIRECTION, _TOTAL, _PEAK, _SUM = range(8)
-WORK_ROWS = 8
 _SUFFICIENT, _MOST_HALVINGS = 1e-4, 30
 _index = np.uint64
 
@@ -36,134 +45,10 @@ class Model(NamedTuple):
     freedom: Float2  # and how many of those the data determine, after MacKay
 
 
-class _Family(NamedTuple):
-    child: int
-    bins: int
-    parents: np.ndarray
-    slab: int  # cells for each state of the child
-    skipped: int  # cells before the first that has effects
-    states: int
-    effects: np.ndarray
-    means: np.ndarray
-    variances: np.ndarray
-    shared_precision: np.ndarray
-    own_precision: np.ndarray
-    counts: np.ndarray
-    table: np.ndarray
-
-
-@inline
-def _dot(left: np.ndarray, right: np.ndarray, length: int) -> float:
-    total = 0.0
-    for i in range(length):
-        total = accumulate(total, left[i] * right[i])
-    return total
-
-
 @subkernel
-def _prior_product(family: _Family, left: np.ndarray, right: np.ndarray) -> float:
-    """The inner product of two vectors of effects, weighted by the prior's precisions."""
-    count, states, total = len(family.own_precision), family.states, 0.0
-    for e in range(count):
-        own, shared = 0.0, _index(count * states + e)
-        for k in range(states):
-            own = accumulate(own, left[_index(e * states + k)] * right[_index(e * states + k)])
-        total += family.own_precision[e] * own
-        total += family.shared_precision[e] * left[shared] * right[shared]
-    return total
-
-
-@subkernel
-def _to_logits(basis: Basis, family: _Family, effects: np.ndarray, logits: np.ndarray) -> None:
-    count, states, free = len(family.own_precision), family.states, logits[family.skipped :]
-    for i in range(family.skipped):
-        logits[i] = 0.0
-    for e in range(count):
-        shared = effects[count * states + e]
-        for k in range(states):
-            free[_index(e * states + k)] = effects[_index(e * states + k)] + shared
-    spread(basis, family.parents, free[: count * states], family.slab)
-    sum_bins(free, family.bins, family.slab, True)
-
-
-@subkernel
-def _softmax(family: _Family, work: np.ndarray) -> float:
-    """Set the table from the logits, and return minus the log-likelihood of the counts."""
-    logits, peak, sums, table, slab = (
-        work[_LOGITS],
-        work[_PEAK],
-        work[_SUM],
-        family.table,
-        family.slab,
-    )
-    for i in range(slab):
-        peak[i], sums[i] = -np.inf, 0.0
-    for start in range(0, len(table), slab):
-        for i in range(slab):
-            peak[i] = max(peak[i], logits[_index(start + i)])
-    for start in range(0, len(table), slab):
-        for i in range(slab):
-            table[_index(start + i)] = mass = exp(logits[_index(start + i)] - peak[i])
-            sums[i] += mass
-    for i in range(slab):
-        peak[i] += log(sums[i])
-        sums[i] = 1 / sums[i]
-    for start in range(0, len(table), slab):
-        for i in range(slab):
-            table[_index(start + i)] *= sums[i]
-    return _dot(work[_TOTAL], peak, slab) - _dot(family.counts, logits, len(table))
-
-
-@subkernel
-def _set_gradient(basis: Basis, family: _Family, work: np.ndarray) -> None:
-    gradient, total, slab, skipped = work[_GRADIENT], work[_TOTAL], family.slab, family.skipped
-    count, states, effects = len(family.own_precision), family.states, family.effects
-    for start in range(skipped, len(family.table), slab):
-        for i in range(slab):
-            cell = _index(start + i)
-            gradient[_index(start - skipped + i)] = (
-                total[i] * family.table[cell] - family.counts[cell]
-            )
-    sum_bins(gradient, family.bins, slab, False)
-    gather(basis, family.parents, gradient[: count * states], slab, False)
-    for e in range(count):
-        shared, precision = 0.0, family.own_precision[e]
-        for k in range(states):
-            at = _index(e * states + k)
-            shared = accumulate(shared, gradient[at])
-            gradient[at] += precision * effects[at]
-        at = _index(count * states + e)
-        gradient[at] = shared + family.shared_precision[e] * effects[at]
-
-
-@subkernel
-def _set_curvature(basis: Basis, family: _Family, work: np.ndarray) -> None:
-    """Leaves each part's posterior variance given the others; for a shared part, the own ones
-    are integrated out, since the two are strongly correlated."""
-    curvature, slab, table = family.variances, family.slab, family.table[family.skipped :]
-    count, states = len(family.own_precision), family.states
-    for i in range(len(table)):
-        curvature[i] = table[i]
-    sum_bins(curvature, family.bins, slab, False)
-    for start in range(0, len(table), slab):
-        for i in range(slab):
-            p = curvature[_index(start + i)]
-            curvature[_index(start + i)] = work[_TOTAL, i] * p * max(1 - p, 0.0)
-    gather(basis, family.parents, curvature[: len(table)], slab, True)
-    for e in range(count):
-        determined, precision = 0.0, family.own_precision[e]
-        for k in range(states):
-            at = _index(e * states + k)
-            variance = 1 / (curvature[at] + precision)
-            determined = accumulate(determined, curvature[at] * variance)
-            curvature[at] = variance
-        curvature[count * states + e] = 1 / (family.shared_precision[e] + precision * determined)
-
-
-@subkernel
-def _precondition(family: _Family, work: np.ndarray) -> None:
+def _precondition(family: Family, work: np.ndarray) -> None:
     """Newton's step for each effect alone, exact in its shared and own parts together."""
-    variance, gradient, scaled = family.variances, work[_GRADIENT], work[_SCALED]
+    variance, gradient, scaled = family.variances, work[GRADIENT], work[SCALED]
     count, states = len(family.own_precision), family.states
     for e in range(count):
         shared, precision, explained = count * states + e, family.own_precision[e], 0.0
@@ -176,23 +61,6 @@ def _precondition(family: _Family, work: np.ndarray) -> None:
             scaled[at] = variance[at] * gradient[at] - (1 - precision * variance[at]) * step
 
 
-@subkernel
-def _curvature_along(family: _Family, work: np.ndarray) -> float:
-    """The second derivative of minus the log-likelihood, as the logits move by `_CHANGE`."""
-    change, mean, total, slab = work[_CHANGE], work[_SUM], work[_TOTAL], family.slab
-    curvature = 0.0
-    for i in range(slab):
-        mean[i] = 0.0
-    for start in range(family.skipped, len(family.table), slab):
-        for i in range(slab):
-            moved = family.table[_index(start + i)] * change[_index(start + i)]
-            mean[i] += moved
-            curvature = accumulate(curvature, total[i] * moved * change[_index(start + i)])
-    for i in range(slab):
-        curvature = accumulate(curvature, -total[i] * mean[i] * mean[i])
-    return max(curvature, 0.0)
-
-
 @inline
 def _move(x: np.ndarray, direction: np.ndarray, length: int, step: float) -> None:
     for i in range(length):
@@ -201,18 +69,18 @@ def _move(x: np.ndarray, direction: np.ndarray, length: int, step: float) -> Non
 
 @subkernel
 def _line_search(
-    basis: Basis, family: _Family, work: np.ndarray, loss: float, slope: float
+    basis: Basis, family: Family, work: np.ndarray, loss: float, slope: float
 ) -> float:
-    """Take Newton's step along `_DIRECTION`, halved until it gains. Returns the new loss."""
-    direction, effects = work[_DIRECTION], family.effects
-    _to_logits(basis, family, direction, work[_CHANGE])
-    cross = _prior_product(family, direction, effects)
-    square = _prior_product(family, direction, direction)
-    step, taken, new = -slope / (_curvature_along(family, work) + square), 0.0, loss
+    """Take Newton's step along `DIRECTION`, halved until it gains. Returns the new loss."""
+    direction, effects = work[DIRECTION], family.effects
+    to_logits(basis, family, direction, work[CHANGE])
+    cross = prior_product(family, direction, effects)
+    square = prior_product(family, direction, direction)
+    step, taken, new = -slope / (curvature_along(family, work) + square), 0.0, loss
     for attempt in range(_MOST_HALVINGS + 1):
         step *= attempt < _MOST_HALVINGS
-        _move(work[_LOGITS], work[_CHANGE], len(family.table), step - taken)
-        taken, new = step, _softmax(family, work)
+        _move(work[LOGITS], work[CHANGE], len(family.table), step - taken)
+        taken, new = step, softmax(family, work)
         if new - loss + step * (cross + step * square / 2) <= _SUFFICIENT * step * slope:
             break
         step /= 2
@@ -221,12 +89,12 @@ def _line_search(
 
 
 @subkernel
-def _start(model: Model, family: _Family, work: np.ndarray) -> float:
+def _start(model: Model, family: Family, work: np.ndarray) -> float:
     """Set the logits, the table and the counts' totals. Returns the loss."""
-    basis, logits, total, slab = model.basis, work[_LOGITS], work[_TOTAL], family.slab
+    basis, logits, total, slab = model.basis, work[LOGITS], work[TOTAL], family.slab
     for i in range(len(family.effects)):
-        work[_CHANGE, i] = family.effects[i] + family.means[i]
-    _to_logits(basis, family, work[_CHANGE], logits)
+        work[CHANGE, i] = family.effects[i] + family.means[i]
+    to_logits(basis, family, work[CHANGE], logits)
     for i in range(slab):
         total[i] = 0.0
     for state in range(basis.cards[family.child]):
@@ -234,33 +102,33 @@ def _start(model: Model, family: _Family, work: np.ndarray) -> float:
         for i in range(slab):
             logits[_index(state * slab + i)] += base
             total[i] += family.counts[_index(state * slab + i)]
-    return _softmax(family, work)
+    return softmax(family, work)
 
 
 @inline
-def _descend(model: Model, family: _Family, work: np.ndarray, steps: int, tolerance: float) -> None:
-    gradient, scaled, direction = work[_GRADIENT], work[_SCALED], work[_DIRECTION]
+def _descend(model: Model, family: Family, work: np.ndarray, steps: int, tolerance: float) -> None:
+    gradient, scaled, direction = work[GRADIENT], work[SCALED], work[DIRECTION]
     length, loss, last = len(family.effects), _start(model, family, work), np.inf
-    _set_curvature(model.basis, family, work)
+    set_curvature(model.basis, family, work)
     for i in range(length):
         direction[i] = scaled[i] = 0.0
     for _ in range(steps):
-        _set_gradient(model.basis, family, work)
-        overlap = _dot(gradient, scaled, length)
+        set_gradient(model.basis, family, work)
+        overlap = dot(gradient, scaled, length)
         _precondition(family, work)
-        norm = _dot(gradient, scaled, length)
+        norm = dot(gradient, scaled, length)
         if not norm > tolerance:
             return
         momentum, last = max((norm - overlap) / last, 0.0), norm  # Polak and Ribière's
-        if momentum * _dot(gradient, direction, length) > norm / 2:
+        if momentum * dot(gradient, direction, length) > norm / 2:
             momentum = 0.0  # it would hardly lead downhill
         for i in range(length):
             direction[i] = momentum * direction[i] - scaled[i]
-        loss = _line_search(model.basis, family, work, loss, _dot(gradient, direction, length))
+        loss = _line_search(model.basis, family, work, loss, dot(gradient, direction, length))
 
 
 @inline
-def _report(model: Model, family: _Family, first: int) -> None:
+def _report(model: Model, family: Family, first: int) -> None:
     variance = family.variances
     count, states, effects = len(family.own_precision), family.states, family.effects
     for e in range(count):
@@ -293,7 +161,7 @@ def solve(
     for v in range(first, last):
         start, stop = model.first_cell[v] * states, model.first_cell[v + 1] * states
         low, high = model.first_effect[v], model.first_effect[v + 1]
-        family = _Family(
+        family = Family(
             v,
             model.basis.bins[v] if model.basis.cards[v] > 2 else 0,
             model.parents[model.first_parent[v] : model.first_parent[v + 1]],
