@@ -29,7 +29,7 @@ def learn_in_time(
     a forest and the start that can still be fitted."""
     if problem.deadline == math.inf:
         return StructuralEM(rows, problem, search).run()
-    pass_seconds = _pass_timer(rows, problem)
+    pass_seconds = pass_timer(rows, problem)
     if _LEAST_PASSES * pass_seconds(problem.start) < problem.time_left():
         structure, fit = StructuralEM(rows, problem, search, pass_seconds).run()
         found_arcs = structure.parents != with_constants(problem.start, rows.data).parents
@@ -50,7 +50,7 @@ def learn_in_time(
     return structure, _fit(rows, structure, problem, pass_seconds(chosen))
 
 
-def _pass_timer(rows: Incomplete, problem: Problem) -> Callable[[Structure], float]:
+def pass_timer(rows: Incomplete, problem: Problem) -> Callable[[Structure], float]:
     """Gives the seconds to set EM up and make one pass, judging by a small part of the table."""
     searched = searched_variables(rows.data.variables)
     columns = searched[:_PROBED_COLUMNS]
@@ -88,7 +88,7 @@ def _from_sample(
         return problem.start
     chosen = np.random.default_rng(problem.options.seed).choice(rows.data.rows, count, False)
     sample = Incomplete(rows.data.take_rows(np.sort(chosen)))
-    return StructuralEM(sample, hurried, search, _pass_timer(sample, hurried)).search()
+    return StructuralEM(sample, hurried, search, pass_timer(sample, hurried)).search()
 
 
 def _fit(rows: Incomplete, structure: Structure, problem: Problem, pass_seconds: float) -> Fit:

@@ -7,6 +7,7 @@ from bncli.learning.best_fit.candidates import Candidate, Learner, Recipe
 from bncli.learning.best_fit.effort import Effort
 from bncli.learning.fit.incomplete import Incomplete
 from bncli.learning.hidden import most_hidden_states
+from bncli.learning.limited_em import pass_timer
 from bncli.learning.options import ESTIMATORS
 from bncli.learning.problem import Problem, Structure
 from bncli.learning.refit import structure_and_rows
@@ -49,6 +50,9 @@ class Choice:
         for states in [] if options.lam else _hidden_states(self._problem):
             if not self._has_time():
                 break
+            if self.best and not self._can_fit_the_budget():
+                self.cut_short = True
+                break
             tried = self._try_hidden(Recipe(None, estimators[-1], states), start)
             if tried.fitted.score < last:
                 break
@@ -57,6 +61,15 @@ class Choice:
     def _has_time(self) -> bool:
         self.cut_short = self.best is not None and self._effort.share_used() > _CHOOSING
         return not self.cut_short
+
+    def _can_fit_the_budget(self) -> bool:
+        """A hidden variable fills the budget, and each row with blanks passes through all of it."""
+        problem, rows = self._problem, self._learner.rows
+        if rows.data.complete or math.isinf(problem.deadline):
+            return True
+        growth = (problem.constraints.max_size or 0) / sum(rows.data.cards)
+        seconds = growth * pass_timer(rows, problem)(problem.start)
+        return _LEAST_ITERATIONS * seconds < problem.time_left()
 
     def _try_bic(self, lam: float, estimators: list[str]) -> None:
         effort, start = self._effort, self.best and self.best.structure
