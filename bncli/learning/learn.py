@@ -21,9 +21,10 @@ from bncli.learning.options import SEARCHES, Options
 from bncli.learning.problem import Problem, Structure, build_problem, with_constants
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network, check_structure
-from bncli.progress import Progress, silent
+from bncli.progress import Progress, note, silent
 from bncli.scoring.counting import Counter
 from bncli.scoring.criteria import family_counts, scores_of_counts
+from bncli.spelling import spelled
 
 
 class Learned(NamedTuple):
@@ -67,9 +68,15 @@ def learn(
         return learn_by_bootstrap(data, options, progress)
     problem = build_problem(data, options, progress)
     if options.best_fit and problem.data.variables:
+        from bncli.learning.best_fit.choice import has_time_to_choose
         from bncli.learning.best_fit.learn import learn_best_fit
 
-        return learn_best_fit(data, problem, valid, started)
+        if has_time_to_choose(problem):
+            return learn_best_fit(data, problem, valid, started)
+        note(
+            f"with so many rows with blanks, {spelled('time_limit')} leaves no time to choose "
+            "among models: this is the best BIC found"
+        )
     if options.refits and problem.data.variables:
         from bncli.learning.refit import learn_and_refit
 

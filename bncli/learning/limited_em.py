@@ -50,6 +50,13 @@ def learn_in_time(
     return structure, _fit(rows, structure, problem, pass_seconds(chosen))
 
 
+def has_time_for_em(rows: Incomplete, problem: Problem, share: float) -> bool:
+    """Whether structural EM can end within this share of the time left."""
+    if rows.data.complete or problem.deadline == math.inf:
+        return True
+    return _LEAST_PASSES * pass_timer(rows, problem)(problem.start) < share * problem.time_left()
+
+
 def pass_timer(rows: Incomplete, problem: Problem) -> Callable[[Structure], float]:
     """Gives the seconds to set EM up and make one pass, judging by a small part of the table."""
     searched = searched_variables(rows.data.variables)

@@ -191,6 +191,12 @@ def test_a_time_limit_too_short_for_the_candidates_says_so(planted, caplog, hidd
     assert model.learned["timed_out"] and model.jt_size <= 600
 
 
+def test_blanks_that_leave_no_time_to_choose_get_a_plain_search(planted, caplog):
+    data = planted[1].mask(np.random.default_rng(0).random(planted[1].shape) < 0.2)
+    model = bncli.learn(data, max_size=600, best_fit=True, time_limit=1e-9)
+    assert "no time to choose" in caplog.text and "best_fit" not in model.learned
+
+
 def test_validation_rows_that_are_all_blank_are_refused(planted):
     blank = pd.DataFrame(None, range(5), planted[1].columns)
     with pytest.raises(bncli.InputError, match="valid= has no values"):

@@ -7,7 +7,7 @@ from bncli.learning.best_fit.candidates import Candidate, Learner, Recipe
 from bncli.learning.best_fit.effort import Effort
 from bncli.learning.fit.incomplete import Incomplete
 from bncli.learning.hidden import most_hidden_states
-from bncli.learning.limited_em import pass_timer
+from bncli.learning.limited_em import has_time_for_em, pass_timer
 from bncli.learning.options import ESTIMATORS
 from bncli.learning.problem import Problem, Structure
 from bncli.learning.refit import structure_and_rows
@@ -145,6 +145,11 @@ class Choice:
             self._offer(new, validated)
             refined = True
         self.cut_short |= not refined
+
+
+def has_time_to_choose(problem: Problem) -> bool:
+    """If blanks leave the first candidate no time, all of it is better spent on one search."""
+    return has_time_for_em(Incomplete(problem.data), problem, _BIC_SEARCH)
 
 
 def _hidden_states(problem: Problem) -> list[int]:
