@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.fits import fit
 from benchmarks.inputs import cases, corpus
-from benchmarks.rows import Row, duration
+from benchmarks.rows import Row
 from bncli import bundled
 from bncli.api.training import train_and_test
 
@@ -39,8 +39,8 @@ def _row(name, train, test, budget=10_000, least=None):
     gain, error = ours.ll - plain.ll, np.std(ours.logs - plain.logs, ddof=1) / np.sqrt(test.rows)
     return Row(
         f"{name}, {budget:,}",
-        f"{ours.ll:.3f} in {duration(ours.timing.seconds)}; {ours.model}",
-        f"{plain.ll:.3f} in {duration(plain.timing.seconds)}",
+        f"{ours.ll:.3f}; {ours.model}",
+        f"{plain.ll:.3f}",
         f"{gain:+.3f} ± {error:.3f}",
         f"at least +{least}" if least else "no worse by 2 standard errors",
         gain >= (least or -2 * error),
