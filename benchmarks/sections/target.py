@@ -43,7 +43,10 @@ def _against_scikit_learn():
     peers = {"boosting": means["boosting"], "logistic": means["logistic"]}
     yield _row("Mean of the five", means["bncli"], peers, 1)
     for name, losses in table.items():
-        peers = {"boosting": losses["boosting, hidden"], "trained so": losses["trained hidden"]}
+        peers = {
+            "boosting": losses["boosting, hidden"],
+            "boosting trained on hidden inputs": losses["trained hidden"],
+        }
         yield _row(f"{name}, {_HIDDEN:.0%} hidden", losses["bncli, hidden"], peers, 1)
 
 

@@ -12,7 +12,7 @@ from bncli.errors import InputError
 from bncli.inference.decisions import likeliest_states
 from bncli.inference.propagator import Propagator, batches
 from bncli.learning.learn import learn
-from bncli.learning.options import settings_among
+from bncli.learning.settings import settings_among
 from bncli.progress import muted
 from bncli.tables.cases import encode_cases
 from bncli.tables.labels import label_of

@@ -13,7 +13,8 @@ from bncli.errors import InputError
 from bncli.files import PathLike, check_writable
 from bncli.formats.networks import write_network
 from bncli.learning.constraints import build_constraints
-from bncli.learning.options import DEFAULT_LARGEST_BUDGET, settings_among
+from bncli.learning.options import DEFAULT_LARGEST_BUDGET
+from bncli.learning.settings import settings_among
 from bncli.progress import Progress, note, silent
 from bncli.spelling import spelled
 from bncli.tables.layout import Layout

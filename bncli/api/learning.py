@@ -10,7 +10,8 @@ from bncli.errors import InputError, located
 from bncli.files import PathLike
 from bncli.graph.dag import Dag
 from bncli.learning.given import Pairs, load_structure
-from bncli.learning.options import Options, parse_options, settings_among
+from bncli.learning.options import Options
+from bncli.learning.settings import parse_options, settings_among
 from bncli.model.arcs import Arcs, dag_over
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network

@@ -27,7 +27,7 @@ def _is_whole(text: str | None) -> bool:
     return text is not None and text.strip().removeprefix("+").isdecimal()
 
 
-# The keywords of `api.learning.training_data`.
+# The keywords of `api.training.common_data`.
 column_options = option_group(
     "columns",
     ignore=click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out."),

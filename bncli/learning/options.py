@@ -9,11 +9,9 @@ signature of `bncli.learn`, and to that of `bncli.frontier` if it says `frontier
 
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from bncli.errors import InputError, suggestion
 from bncli.learning.option_types import (
     Option,
     arcs,
@@ -27,7 +25,7 @@ from bncli.learning.option_types import (
     whole,
 )
 from bncli.limits import MAX_RESAMPLES, MAX_STATES
-from bncli.spelling import KEY_OF_KEYWORD, spelled
+from bncli.spelling import KEY_OF_KEYWORD
 
 SCORES = ("jtc", "bic", "ll", "aic", "bdeu")
 ESTIMATORS = ("counts", "loglinear")
@@ -59,13 +57,13 @@ TARGET_SEARCH = "target"  # the learner for a target has a search of its own
 
 _SCORED = tuple(key for key, search in SEARCHES.items() if search.scores)
 _OVER_DAGS = ("greedy", "anneal", "order")
-_CLASSIFIERS = ("tan", "naive-bayes")
+CLASSIFIERS = ("tan", "naive-bayes")
 
 
 # fmt: off
 @dataclass(frozen=True)
 class Options:
-    """Checked settings of one run. Build them with `parse_options`."""
+    """Checked settings of one run. Build them with `settings.parse_options`."""
 
     search: str = option(
         "greedy", name, "NAME", f"One of {', '.join(SEARCHES)}.",
@@ -139,7 +137,7 @@ class Options:
     )
     class_variable: str | None = option(
         None, name, "COL", "What tan and naive-bayes predict.",
-        searches=_CLASSIFIERS,
+        searches=CLASSIFIERS,
     )
     bootstrap: int | None = option(
         None, count(MAX_RESAMPLES), "N",
@@ -192,144 +190,3 @@ class Options:
 
 OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in fields(Options)}
 FIELD_OF_KEY = {key: field for field, key in KEY_OF_KEYWORD.items()}
-
-
-def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of a function's arguments, its `locals()`, that are options."""
-    return {key: value for key, value in arguments.items() if key in OPTIONS}
-
-
-def parse_options(settings: Mapping[str, Any], structure_given: bool = False) -> Options:
-    """Check settings, keyed by field or by config key, and fill in the defaults.
-
-    None means not given. A setting that the search or score cannot honour is refused.
-    """
-    given = _given(settings)
-    _check_tables(given)
-    if structure_given:
-        _check_fitting(given)
-        return Options(**given, search=NO_SEARCH)
-    if "target" in given:
-        _check_with_target(given)
-        if "max_bytes" not in given:
-            given.setdefault("max_size", DEFAULT_TARGET_BUDGET)
-        return Options(**given, search=TARGET_SEARCH)
-    options = Options(**given)
-    budgeted = options.max_size or options.max_bytes or options.best_fit
-    search = options.search if "search" in given or not budgeted else "anneal"
-    if search not in SEARCHES:
-        raise InputError(f"there is no search {search!r}; {suggestion(search, SEARCHES)}")
-    score = _score(search, options.score)
-    lam = DEFAULT_LAMBDA if score == "jtc" and options.lam is None else options.lam
-    options = replace(options, search=search, score=score, lam=lam)
-    _check_honoured(options, given)
-    _check_combination(options)
-    return options
-
-
-def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The checked values. An empty list, or a switch left as it was, asks for nothing."""
-    given = {}
-    for key, value in settings.items():
-        if value is None:
-            continue
-        if (field := FIELD_OF_KEY.get(key, key)) not in OPTIONS:
-            valid = [KEY_OF_KEYWORD.get(field, field) for field in OPTIONS]
-            raise InputError(f"there is no setting {key!r}; {suggestion(key, valid)}")
-        declared = OPTIONS[field]
-        try:
-            value = declared.type(value)
-        except InputError as error:
-            raise InputError(f"{spelled(field)} {error}") from None
-        if not (isinstance(value, bool | tuple) and value == declared.default):
-            given[field] = value
-    return given
-
-
-def _named(field: str, value: Any) -> str:
-    return spelled(field, value if isinstance(value, bool) else None)
-
-
-def _score(search: str, score: str | None) -> str | None:
-    scores = SEARCHES[search].scores
-    if score is None:
-        return scores[0] if scores else None
-    if score not in SCORES:
-        raise InputError(f"there is no score {score!r}; {suggestion(score, SCORES)}")
-    if score not in scores:
-        takes = f"it takes {', '.join(scores)}" if scores else "it takes no score"
-        raise InputError(f"the search {search!r} cannot use {spelled('score', score)}; {takes}")
-    return score
-
-
-def _check_fitting(given: Mapping[str, Any]) -> None:
-    for field, value in given.items():
-        if not OPTIONS[field].fitting:
-            raise InputError(
-                f"{spelled('structure')} skips the search, "
-                f"so it cannot honour {_named(field, value)}"
-            )
-
-
-def _check_tables(given: Mapping[str, Any]) -> None:
-    if (tables := given.get("tables", ESTIMATORS[0])) not in ESTIMATORS:
-        raise InputError(f"there are no tables {tables!r}; {suggestion(tables, ESTIMATORS)}")
-    if tables == "loglinear" and "pseudo_count" in given:
-        raise InputError(
-            f"{spelled('tables', tables)} has priors of its own, "
-            f"so it cannot honour {spelled('pseudo_count')}"
-        )
-
-
-def _check_best_fit(options: Options) -> None:
-    if options.max_size is None and options.max_bytes is None:
-        raise InputError(
-            f"{spelled('best_fit', True)} needs a budget, such as {spelled('max_size', 10_000)}"
-        )
-    if options.score != "bic":
-        raise InputError(
-            f"{spelled('best_fit', True)} chooses its own score, "
-            f"so it cannot honour {spelled('score', options.score)}"
-        )
-    if options.lam is not None and (options.hidden or 1) > 1:
-        raise InputError(
-            f"{spelled('best_fit', True)} does not search by BIC beside a hidden variable: "
-            f"give {spelled('lam')} or {spelled('hidden')}, not both"
-        )
-
-
-def _check_with_target(given: Mapping[str, Any]) -> None:
-    for field, value in given.items():
-        if not OPTIONS[field].with_target:
-            raise InputError(
-                f"{spelled('target')} chooses its own search and tables, "
-                f"so it cannot honour {_named(field, value)}"
-            )
-
-
-def _check_honoured(options: Options, given: Mapping[str, Any]) -> None:
-    for field, value in sorted(given.items()):
-        searches, scores = OPTIONS[field].searches, OPTIONS[field].scores
-        if scores and options.score and options.score not in scores:
-            needed = " or ".join(spelled("score", score) for score in scores)
-            raise InputError(f"{_named(field, value)} needs {needed}, not {options.score}")
-        if (searches and options.search not in searches) or (scores and not options.score):
-            raise InputError(f"the search {options.search!r} cannot honour {_named(field, value)}")
-
-
-def _check_combination(options: Options) -> None:
-    """The rules that join two options."""
-    if options.best_fit:
-        _check_best_fit(options)
-    if options.bootstrap and (options.best_fit or options.refits):
-        raise InputError(
-            f"{spelled('bootstrap')} fits plain counts; save its model, and give that as "
-            f"{spelled('structure')} with {spelled('tables')} or {spelled('hidden')}"
-        )
-    if options.search in _CLASSIFIERS and options.class_variable is None:
-        raise InputError(
-            f"the search {options.search!r} needs {spelled('class_variable')}, "
-            "the variable to predict"
-        )
-    if options.time_limit is not None and options.iterations is not None:
-        raise InputError(f"give {spelled('time_limit')} or {spelled('iterations')}, not both")

@@ -56,7 +56,7 @@ def test_the_figures_are_those_of_the_saved_model(cli, frame):
         for row in frame.to_numpy()
         for v, table in enumerate(model.tables)
     )
-    assert figures.pop("learn_s") > 0
+    assert figures.pop("learn_s") > 0 and figures.pop("timed_out") is False
     sizes = {"rows": 400, "steps": 2, "cpt_size": 12, "jt_size_search": 10, "jt_size": 10}
     assert figures == pytest.approx(sizes | {"ll": ll, "bic": ll - 3 * math.log(400)})
     assert "Junction tree   10 entries" in cli("learn", "d.csv", "-o", "m.bif").out

@@ -13,7 +13,7 @@ from bncli.formats.networks import read_network
 from bncli.inference.propagator import Propagator
 from bncli.learning.holdout import held_out_ll
 from bncli.learning.learn import learn
-from bncli.learning.options import parse_options
+from bncli.learning.settings import parse_options
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.sampling import forward_sample, hide

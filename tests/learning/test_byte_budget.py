@@ -11,7 +11,7 @@ from bncli.learning import byte_budget
 from bncli.learning.byte_budget import learn_within_bytes
 from bncli.learning.constraints import BudgetTooSmall
 from bncli.learning.learn import Learned
-from bncli.learning.options import parse_options
+from bncli.learning.settings import parse_options
 from tests.exporting.models import latent
 
 QUICK = "--iterations", 200_000

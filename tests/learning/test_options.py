@@ -9,7 +9,8 @@ import pytest
 
 import bncli
 from bncli.cli import bncli as commands
-from bncli.learning.options import OPTIONS, SCORES, SEARCHES, Options, parse_options
+from bncli.learning.options import OPTIONS, SCORES, SEARCHES, Options
+from bncli.learning.settings import parse_options
 from bncli.spelling import spelling_for
 
 FOR_FRONTIER = {keyword for keyword, declared in OPTIONS.items() if declared.frontier}

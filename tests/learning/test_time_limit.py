@@ -14,9 +14,9 @@ from bncli.graph.dag import arcs_of
 from bncli.inference.expectation import Expectation
 from bncli.inference.propagator import log_probabilities
 from bncli.learning.learn import learn
-from bncli.learning.options import parse_options
 from bncli.learning.problem import build_problem
 from bncli.learning.search.forest import search_forest
+from bncli.learning.settings import parse_options
 from bncli.model.sampling import hide
 from tests.scoring import naive
 

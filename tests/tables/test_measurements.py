@@ -117,7 +117,7 @@ def test_files_are_encoded_without_pandas(tmp_path):
     program = """if True:
         import sys, bncli.api.engine, bncli.api.learning
         for path in sys.argv[1:]:
-            print(bncli.api.learning.training_data(path, {}, bins=5).cards)
+            print(bncli.api.training.training_data(path, {}, bins=5).cards)
         print("pandas" in sys.modules)
     """
     command = [sys.executable, "-c", program, tmp_path / "t.csv", tmp_path / "t.parquet"]

@@ -26,7 +26,7 @@ Job = Generator[Step, Outcome, None]  # yields each step, and is sent its outcom
 class Runner:
     def __init__(self, pool: Pool, store: Store) -> None:
         self._pool, self._store = pool, store
-        self._running: dict[Future[Outcome], str] = {}
+        self._running: dict[Future[Outcome], tuple[str, Task | None]] = {}  # None: a retry
         self._waiting: dict[str, list[tuple[int, Job]]] = {}
         self.computed: set[int] = set()  # jobs, by number, that the store did not have
 
@@ -58,11 +58,15 @@ class Runner:
     def _submit(self, key: str, step: Step) -> None:
         calls = pickle.dumps((step.warm_up, step.work))
         task = Task(calls, code_digest(), self._pool.threads, self._store.limits)
-        self._running[self._pool.submit(task)] = key
+        self._running[self._pool.submit(task)] = key, task
 
     def _collect(self) -> None:
         for future in wait(self._running, return_when=FIRST_COMPLETED).done:
-            key = self._running.pop(future)
+            key, task = self._running.pop(future)
+            if task and not future.cancelled() and isinstance(future.exception(), ValueError):
+                # Dask's executor raises this if a worker dies just after its result was fetched.
+                self._running[self._pool.submit(task)] = key, None
+                continue
             outcome = _outcome(future, self._pool.mismatch) | {"alone": self._pool.in_flight == 1}
             self._store.put(key, outcome)
             for number, job in self._waiting.pop(key):

@@ -9,8 +9,8 @@ from bncli.graph.dag import arcs_of, from_arcs
 from bncli.graph.junction_tree import tree_from_order
 from bncli.learning.bootstrap.consensus import consensus
 from bncli.learning.bootstrap.votes import Tally
-from bncli.learning.options import parse_options
 from bncli.learning.problem import build_problem
+from bncli.learning.settings import parse_options
 from bncli.model.dataset import Dataset
 
 

@@ -7,7 +7,8 @@ import bncli
 from bncli.inference.propagator import log_probabilities
 from bncli.learning import learn as learning
 from bncli.learning.learn import learn
-from bncli.learning.options import SEARCHES, parse_options
+from bncli.learning.options import SEARCHES
+from bncli.learning.settings import parse_options
 from bncli.model.dataset import Dataset
 from bncli.model.sampling import forward_sample, hide
 from tests.inference import naive

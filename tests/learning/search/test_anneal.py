@@ -12,12 +12,12 @@ from bncli.graph.atoms import search_size, search_tree
 from bncli.graph.bitsets import members_of
 from bncli.graph.cover import CHORDAL, MORAL
 from bncli.learning.learn import learn
-from bncli.learning.options import parse_options
 from bncli.learning.problem import build_problem
 from bncli.learning.search.anneal import cooling
 from bncli.learning.search.anneal.chain import PRICE, SIZE, Conditions, advance, new_chain
 from bncli.learning.search.anneal.proposals import parents_of
 from bncli.learning.search.anneal.search import SearchSpace
+from bncli.learning.settings import parse_options
 from bncli.model.sampling import hide
 from bncli.native.rng import new_rng
 from tests.graph import naive as graphs

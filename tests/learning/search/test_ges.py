@@ -9,8 +9,8 @@ from bncli.formats.networks import read_network
 from bncli.graph.atoms import search_size
 from bncli.graph.essential import essential_graph, shd
 from bncli.learning.learn import learn, search
-from bncli.learning.options import parse_options
 from bncli.learning.problem import Structure, build_problem
+from bncli.learning.settings import parse_options
 from bncli.model.sampling import forward_sample
 from tests.graph import naive_classes
 from tests.scoring import naive

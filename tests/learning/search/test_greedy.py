@@ -7,7 +7,7 @@ import pytest
 import bncli
 from bncli.graph.atoms import search_size
 from bncli.learning.learn import learn
-from bncli.learning.options import parse_options
+from bncli.learning.settings import parse_options
 from tests.graph.naive import neighbours
 from tests.scoring import naive
 

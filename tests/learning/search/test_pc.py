@@ -8,9 +8,9 @@ import pytest
 
 from bncli.graph.essential import essential_graph
 from bncli.learning.learn import learn, search
-from bncli.learning.options import parse_options
 from bncli.learning.problem import build_problem
 from bncli.learning.search.pc import pc
+from bncli.learning.settings import parse_options
 from tests.graph.naive_classes import classes, dag, digraph, random_dag
 from tests.scoring import naive
 

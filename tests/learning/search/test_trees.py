@@ -6,8 +6,8 @@ import pytest
 
 from bncli.errors import InputError
 from bncli.learning.learn import learn, search
-from bncli.learning.options import parse_options
 from bncli.learning.problem import build_problem
+from bncli.learning.settings import parse_options
 from tests.scoring import naive
 
 
