@@ -40,9 +40,9 @@ def without_repeats() -> Iterator[None]:
 
 
 @contextmanager
-def muted() -> Iterator[None]:
-    """Drop the notes of work that is done a second time."""
-    token = _muted.set(True)
+def muted(mute: bool = True) -> Iterator[None]:
+    """Drop the notes of work that is done a second time, or else let some through again."""
+    token = _muted.set(mute)
     try:
         yield
     finally:

@@ -10,7 +10,7 @@ import numpy as np
 from bncli.native import cache
 from bncli.native.functions import NativeFunction, describe, digest
 from bncli.native.target import ENTRY, NDARRAY, target_machine, toolchain
-from bncli.progress import note
+from bncli.progress import muted, note
 
 _Entry = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)
 
@@ -50,7 +50,8 @@ def compile_missing(kernels: Sequence[NativeFunction]) -> int:
     if not _compiled:
         kept = f"they are kept in {cache.folder()}"
         lost = f"{cache.folder()} is not writable, so set BNCLI_CACHE_DIR to a folder that is"
-        note(f"compiling kernels for this machine; {kept if writable else lost}")
+        with muted(False):  # whatever work needed them, the user must know why it pauses
+            note(f"compiling kernels for this machine; {kept if writable else lost}")
 
     def store(kernel: NativeFunction, code: bytes) -> None:
         _compiled[kernel] = code

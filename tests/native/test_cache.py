@@ -30,7 +30,9 @@ PROGRAM = """
 import logging, sys
 logging.basicConfig()
 from caller import outer
-print(outer(10))
+from bncli.progress import muted
+with muted():
+    print(outer(10))
 assert "numba" not in sys.modules
 """
 
