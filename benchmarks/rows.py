@@ -28,14 +28,25 @@ def cells_of(runs: Sequence[Row]) -> list[str]:
 
 
 def _ranged(texts: Sequence[str]) -> str:
+    for large, small in [("s", "ms"), ("ms", "µs")]:  # a time may have another unit in each run
+        if not _alike(texts):
+            texts = [_in_smaller_unit(text, large, small) for text in texts]
+    if not _alike(texts):
+        return " / ".join(texts)
     pieces = [_NUMBER.split(text) for text in texts]
-    if any(each[::2] != pieces[0][::2] for each in pieces):
-        return " / ".join(texts)  # such as a time that is in ms once, and once in s
     for place in range(1, len(pieces[0]), 2):
         numbers = sorted({each[place] for each in pieces}, key=lambda n: float(n.replace(",", "")))
         between = " to " if numbers[0][0] in "+-" else "–"
         pieces[0][place] = between.join(dict.fromkeys([numbers[0], numbers[-1]]))
     return "".join(pieces[0])
+
+
+def _alike(texts: Sequence[str]) -> bool:
+    return len({_NUMBER.sub("", text) for text in texts}) == 1
+
+
+def _in_smaller_unit(text: str, large: str, small: str) -> str:
+    return re.sub(rf"([\d.]+) {large}\b", lambda m: f"{1000 * float(m[1]):,.0f} {small}", text)
 
 
 def table_of(runs: Sequence[Sequence[Row]], headings: Sequence[str] | None = None) -> str:
