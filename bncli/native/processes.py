@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import suppress
 from queue import SimpleQueue
 
@@ -16,6 +16,7 @@ from bncli.native.threads import thread_count
 from bncli.progress import compilation_progress
 
 _MOST_PROCESSES = 4  # each takes 300 MB, and the largest kernel sets the pace
+_REDRAW_SECONDS = 0.5  # one kernel can take 15 s, and a bar that stands still looks hung
 
 
 def compile_side_by_side(
@@ -38,12 +39,13 @@ def compile_side_by_side(
 
     pool, done, total = ThreadPoolExecutor(len(compilers)), 0, sum(effort.values())
     try:
-        tasks = [pool.submit(compile_one, k) for k in sorted(keys, key=lambda k: -effort[k])]
+        pending = {pool.submit(compile_one, k) for k in sorted(keys, key=lambda k: -effort[k])}
         with compilation_progress() as progress:
             progress(0, 100, f"0 of {len(keys)}")
-            for count, task in enumerate(as_completed(tasks), 1):
-                done += task.result()
-                progress(100 * done / total, 100, f"{count} of {len(keys)}")
+            while pending:
+                finished, pending = wait(pending, _REDRAW_SECONDS, FIRST_COMPLETED)
+                done += sum(task.result() for task in finished)
+                progress(100 * done / total, 100, f"{len(keys) - len(pending)} of {len(keys)}")
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         for compiler in compilers:
