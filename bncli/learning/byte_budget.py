@@ -106,9 +106,11 @@ class _Search:
             enough = size.bytes >= _FULL * self._limit or size.entries < _BINDING * budget
             return budget if enough else self._next_budget()
         if self.best is None and budget <= max(self._smallest, self._empty.entries):
+            hidden = self._options.hidden or 1
             raise InputError(
                 f"no network fits {spelled('max_bytes', self._limit)}; "
                 f"the smallest takes {size.bytes:,} bytes"
+                + (f" with {spelled('hidden', hidden)}" if hidden > 1 else "")
             )
         self._above, self._largest = size, min(budget, size.entries) - 1
         return self._next_budget()

@@ -52,6 +52,7 @@ def test_a_budget_too_small_is_refused_with_one_that_works(cli, table, flags):
     learn = "learn", table, *QUICK, *flags, "-o", "m.json", "--max-bytes"
     status, _, err = cli(*learn, "1kB")
     found = re.search(r"no network fits --max-bytes 1000; the smallest takes ([\d,]+) bytes", err)
+    assert ("bytes with --hidden 3" in err) == ("--hidden" in flags)
     assert (status, cli(*learn, found[1]).status) == (2, 0)
     assert exported_bytes(cli, "m.json") <= int(found[1].replace(",", ""))
 
