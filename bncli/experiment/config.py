@@ -54,7 +54,7 @@ class DataFiles(_LayoutSection):
     test: str | None = None
     split: Split = Split()
     ignore: tuple[str, ...] = ()
-    bins: Annotated[int, Field(ge=2, le=MAX_STATES)] | None = None
+    bins: Annotated[int, Field(ge=2, le=MAX_STATES)] | Literal["auto"] | None = None
 
     @property
     def layout(self) -> Layout:
@@ -145,7 +145,7 @@ def _checked(content: object) -> _Document:
 
 
 def _explain(fault: dict[str, Any]) -> str:
-    steps = fault["loc"]
+    steps = [step for step in fault["loc"] if step != "constrained-int"]  # a member of a union
     place = "".join(f", entry {s + 1}" if isinstance(s, int) else f".{s}" for s in steps)
     place = place.removeprefix(".") or "a config"
     if fault["type"] == "extra_forbidden":
@@ -166,7 +166,7 @@ def _explain(fault: dict[str, Any]) -> str:
     return f"{place} {cause}, not {fault['input']!r:.80}"
 
 
-def _keys_under(steps: tuple[str, ...]) -> list[str]:
+def _keys_under(steps: list[str]) -> list[str]:
     section: Any = _Document
     for step in steps:
         annotation = section.model_fields[step].annotation

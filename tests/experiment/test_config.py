@@ -20,6 +20,7 @@ RUNS = "runs: [{score: bic}]\n"
         (ASIA + RUNS + "seed: 1\nseed: 2", "line 5: the key 'seed' is given twice"),
         (ASIA + RUNS + "replicates: 0", "replicates should be greater than or equal to 1"),
         (ASIA + RUNS + "seed: 1.5", "seed should be a whole number, not '1.5'"),
+        ("dataset: {file: a.csv, bins: many}\n" + RUNS, "dataset.bins should be a whole number"),
         (ASIA + RUNS + "limits: {memory: 2000}", "give it a unit"),
         (ASIA + RUNS + "limits: {seconds: nan}", "limits.seconds should be a finite number"),
         (ASIA + RUNS + "name: ../up", "the name '../up' must suit a folder"),

@@ -60,6 +60,14 @@ def test_bins_come_from_the_training_rows_and_states_from_all(tmp_path):
     assert 19 < variable.edges[0] < 21 and variable.states[2:] == ("Bad",)
 
 
+def test_automatic_bins_keep_a_spike(tmp_path):
+    values = [0 if i % 2 else i + 0.5 for i in range(400)]
+    (tmp_path / "a.csv").write_text("x,y\n" + "".join(f"{value},a\n" for value in values))
+    [trial] = trials(tmp_path, "dataset: {file: a.csv, bins: auto, split: {train: 300}}", 1)
+    edges = trial.train.variables[0].edges
+    assert len(edges) > 1 and edges[0] == 0  # a bin includes its upper edge
+
+
 def test_the_plant_data_are_split_as_elsam_was():
     trial = trials_of(load_config("plant")).trial(0)
     assert (len(trial.train.variables), trial.train.rows, trial.test.rows) == (108, 1760, 1409)
