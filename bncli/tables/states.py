@@ -20,6 +20,7 @@ from bncli.tables.labels import number_of, numbers_of
 _ID_SHARE = 0.9  # an ID has at least this many distinct values per filled cell
 _CLOSE_SHARE = 0.7  # of the steps between nearly consecutive numbers, so many are 1 or 2
 _MOST_EXPLAINED = 5
+_FIRST_ROWS = 1000
 
 _TIME = re.compile(r"\d{1,4}[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{1,4}([T ,].*)?|\d\d?:\d\d:\d\d.*")
 _ID_NAME = re.compile(r"(^|[\W_])[Ii][Dd]$|[a-z]I[Dd]$")
@@ -84,6 +85,8 @@ def choose_states(column: Column, binning: Binning | None, weights: np.ndarray |
     few = min(MANY_VALUES, binning.bins) if binning else MANY_VALUES
     if column.numbers is None and len(column.values) <= few:
         return _as_labelled(column)
+    if binning and _are_measurements(column):
+        return _binned(column, binning, weights)
     census = _Census(column)
     cut = binning and census.numeric and (census.many or _few_are_cut(census, binning))
     if binning and cut and not _are_numbered_categories(column):
@@ -102,6 +105,14 @@ def choose_states(column: Column, binning: Binning | None, weights: np.ndarray |
             f"{census.labels[-1]!r} are not plain numbers and cannot be binned"
         )
     return _as_labelled(column.as_labels())
+
+
+def _are_measurements(column: Column) -> bool:
+    """Whether the first rows show many fractions. That saves the census, which sorts all rows."""
+    if column.values or column.declared:
+        return False
+    first = column.take(slice(_FIRST_ROWS)).distinct_numbers()
+    return len(first) > MANY_VALUES and bool((first != np.floor(first)).any())
 
 
 def _few_are_cut(census: _Census, binning: Binning) -> bool:
