@@ -1,10 +1,11 @@
 """Run the chosen sections, or all, and print their tables as Markdown."""
 
 import argparse
+import compileall
 import sys
 from importlib import import_module
 
-from benchmarks.environments import describe_machine
+from benchmarks.environments import ROOT, describe_machine
 from benchmarks.rows import cells_of, table_of
 
 # With the number of separate runs. Where a time limit sets the time, one is enough.
@@ -37,6 +38,8 @@ def main() -> None:
     chosen = arguments.sections or SECTIONS
     if unknown := set(chosen) - set(SECTIONS):
         parser.error(f"there is no section {min(unknown)!r}; choose from {', '.join(SECTIONS)}")
+    # As pip does for the peers. An editable install has no bytecode under PYTHONDONTWRITEBYTECODE.
+    compileall.compile_dir(ROOT / "bncli", quiet=1)
     for name in chosen:
         section = import_module(f"benchmarks.sections.{name}")
         runs = [list(_shown(name, section.rows())) for _ in range(arguments.runs or SECTIONS[name])]
