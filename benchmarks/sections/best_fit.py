@@ -1,4 +1,5 @@
 import logging
+from dataclasses import replace
 
 import numpy as np
 
@@ -7,6 +8,8 @@ from benchmarks.inputs import cases, corpus
 from benchmarks.rows import Row
 from bncli import bundled
 from bncli.api.training import train_and_test
+from bncli.experiment.config import load_config
+from bncli.experiment.trials import trials_of
 
 TITLE = "Best fit against a plain budget search"
 HEADINGS = ["Data, budget", "`--best-fit`", "Without it", "Gain", "Target", "Met"]
@@ -29,6 +32,8 @@ def rows():
     for count in (1_000, 10_000):
         yield _row(f"alarm, {count:,} rows", cases("alarm", count), cases("alarm", 10_000, 1))
     plant = bundled.ROOT / "data" / "plant.csv.gz"
+    days = trials_of(replace(load_config("plant"), replicates=1)).trial(0)
+    yield _row("plant, in time order", days.train, days.test)
     yield _row("plant", *train_and_test(plant, None, {}, 0, bins=5, ignore=["time"]))
     for name, (layout, columns) in _TABLES.items():
         yield _row(name, *train_and_test(corpus() / "tables" / name, None, layout, 0, **columns))

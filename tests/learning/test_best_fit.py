@@ -5,7 +5,12 @@ import pandas as pd
 import pytest
 
 import bncli
+from bncli import bundled
 from bncli.graph.junction_tree import tree_from_order
+from bncli.learning.holdout import held_out_ll
+from bncli.learning.learn import learn
+from bncli.learning.settings import parse_options
+from bncli.tables.encoding import encode
 from tests.inference.naive import build, with_hidden_parent
 
 MOVES = 3000
@@ -279,3 +284,27 @@ def test_a_config_runs_it(cli, tmp_path):
     results = pd.read_csv("out/c/results.csv")
     assert len(results) == 3 and (results["status"] == "ok").all()
     assert (results["kl_bits"] < 0.1).all()
+
+
+def test_a_time_series_is_not_memorised(caplog):
+    table = pd.read_csv(bundled.ROOT / "data" / "plant.csv.gz", nrows=1450, dtype=str)
+    data = encode(table, ignore=["time"], bins=5, fit_rows=slice(1200))
+    past, future = data.take_rows(slice(1200)), data.take_rows(slice(1200, None))
+    shuffled = past.take_rows(np.random.default_rng(1).permutation(past.rows))
+
+    def fit(rows, best_fit):
+        options = parse_options({"max_size": 10_000, "iterations": 100_000, "best_fit": best_fit})
+        return held_out_ll(learn(rows, options).network, future)
+
+    plain, unaware = fit(past, False), fit(shuffled, True)
+    assert "stretches" not in caplog.text
+    assert fit(past, True) >= plain > unaware
+    assert "chosen on 5 stretches of rows; shuffle them" in caplog.text
+
+
+def test_a_table_sorted_by_a_few_columns_keeps_its_hidden_variable(planted, caplog):
+    truth, train, test = planted
+    in_order = train.sort_values(list(train.columns[:5]))
+    model = bncli.learn(in_order, max_size=600, best_fit=True, iterations=MOVES)
+    assert "stretches" in caplog.text
+    assert ll(model, test) > ll(truth, test) - 0.1

@@ -1,10 +1,12 @@
 """Choosing among the candidates on validation rows, and then learning the winner at length."""
 
 import math
+import operator
 from dataclasses import replace
 
 from bncli.learning.best_fit.candidates import Candidate, Learner, Recipe
 from bncli.learning.best_fit.effort import Effort
+from bncli.learning.fit.expectation import EStep
 from bncli.learning.fit.incomplete import Incomplete
 from bncli.learning.hidden import most_hidden_states
 from bncli.learning.limited_em import has_time_for_em, pass_timer
@@ -12,6 +14,7 @@ from bncli.learning.options import ESTIMATORS
 from bncli.learning.problem import Problem, Structure
 from bncli.learning.refit import structure_and_rows
 from bncli.model.dataset import Dataset
+from bncli.native.threads import split
 
 _LAMBDAS = (0.5, 0.75)  # textbook BIC, and a third of its penalty
 _MOST_STATES, _ROWS_PER_STATE = 256, 20
@@ -27,11 +30,20 @@ _SLOWDOWN = 1.5  # of an iteration of EM, with a quarter more rows and its setti
 
 
 class Choice:
-    """`best` is always a whole model, so that Ctrl-C or the time limit can end the work."""
+    """`best` is always a whole model, so that Ctrl-C or the time limit can end the work.
 
-    def __init__(self, problem: Problem, train: Incomplete, valid: Incomplete) -> None:
+    If `valid` consists of several `stretches`, each is about one independent observation, so a
+    candidate counts only if it beats the first and plainest on all of them.
+    """
+
+    def __init__(
+        self, problem: Problem, train: Incomplete, valid: Incomplete, stretches: int = 1
+    ) -> None:
         self._problem, self._effort = replace(problem, data=train.data), Effort(problem)
         self._learner = Learner(train, valid)
+        parts = split(valid.data.rows, stretches) if stretches > 1 else []
+        self._stretches = [Incomplete(valid.data.take_rows(part)) for part in parts]
+        self._to_beat: list[float] = []  # the first candidate's log-likelihood of each stretch
         self.tried: list[tuple[Recipe, float]] = []
         self.best: Candidate | None = None
         self.valid_ll = -math.inf  # of `best`, before any rows were taken back
@@ -102,7 +114,16 @@ class Choice:
 
     def _consider(self, candidate: Candidate) -> None:
         self.tried.append((candidate.recipe, candidate.fitted.score))
-        self._offer(candidate, validated=True)
+        fitted = candidate.fitted
+        scores = [
+            EStep(each, fitted.graph).log_likelihood(fitted.tables) for each in self._stretches
+        ]
+        if self.best is None:
+            self._to_beat = scores
+        if self.best is None or all(map(operator.gt, scores, self._to_beat)):
+            self._offer(candidate, validated=True)
+        elif fitted.interrupted:
+            raise KeyboardInterrupt
 
     def _offer(self, candidate: Candidate, validated: bool) -> None:
         """Once the validation rows are taken back, the later candidate is taken on trust."""

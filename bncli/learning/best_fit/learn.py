@@ -5,6 +5,7 @@ from typing import Any
 
 from bncli.errors import InputError
 from bncli.learning.best_fit.choice import Choice
+from bncli.learning.best_fit.stretches import STRETCHES, held_out_stretches, neighbours_are_alike
 from bncli.learning.constraints import searched_variables
 from bncli.learning.fit.incomplete import Incomplete, incomplete_rows
 from bncli.learning.hidden import beside_hidden
@@ -24,7 +25,7 @@ def learn_best_fit(
     beside_hidden(problem.constraints, problem.options.hidden or 1)  # refuses too many at once
     rows = incomplete_rows(problem.data)
     if valid is None:
-        choice = Choice(problem, *map(Incomplete, _split(problem.data, problem.options.seed)))
+        choice = _choice_on_held_out(problem)
     else:
         valid = valid.take_variables(searched_variables(data.variables))
         if not (valid.codes[:, valid.row_weights() > 0] != MISSING).any():
@@ -61,13 +62,22 @@ def learn_best_fit(
     return learned._replace(interrupted=interrupted)
 
 
-def _split(data: Dataset, seed: int) -> tuple[Dataset, Dataset]:
+def _choice_on_held_out(problem: Problem) -> Choice:
+    data, seed = problem.data, problem.options.seed
+    in_order = neighbours_are_alike(data)
+    held = held_out_stretches(data.rows) if in_order else held_out_rows(data.rows, seed)
     try:
-        return split_copies(data, held_out_rows(data.rows, seed), seed)
+        train, valid = split_copies(data, held, seed)
     except InputError:
         raise InputError(
             f"there are too few rows to hold a fifth of them out; give {spelled('valid')}"
         ) from None
+    if in_order:
+        note(
+            "neighbouring rows are alike, as in a time series or a sorted table, so the model is "
+            f"chosen on {STRETCHES} stretches of rows; shuffle them if their order means nothing"
+        )
+    return Choice(problem, Incomplete(train), Incomplete(valid), STRETCHES if in_order else 1)
 
 
 def _record(choice: Choice) -> dict[str, Any]:
