@@ -114,22 +114,24 @@ class Choice:
 
     def _consider(self, candidate: Candidate) -> None:
         self.tried.append((candidate.recipe, candidate.fitted.score))
-        fitted = candidate.fitted
-        scores = [
-            EStep(each, fitted.graph).log_likelihood(fitted.tables) for each in self._stretches
-        ]
         if self.best is None:
-            self._to_beat = scores
-        if self.best is None or all(map(operator.gt, scores, self._to_beat)):
-            self._offer(candidate, validated=True)
-        elif fitted.interrupted:
-            raise KeyboardInterrupt
+            self._to_beat = self._by_stretch(candidate)
+        self._offer(candidate, validated=True)
+
+    def _by_stretch(self, candidate: Candidate) -> list[float]:
+        graph, tables = candidate.fitted.graph, candidate.fitted.tables
+        return [EStep(each, graph).log_likelihood(tables) for each in self._stretches]
+
+    def _is_better(self, candidate: Candidate) -> bool:
+        return candidate.fitted.score > self.valid_ll and all(
+            map(operator.gt, self._by_stretch(candidate), self._to_beat)
+        )
 
     def _offer(self, candidate: Candidate, validated: bool) -> None:
         """Once the validation rows are taken back, the later candidate is taken on trust."""
         if not validated:
             self.best = candidate
-        elif self.best is None or candidate.fitted.score > self.valid_ll:
+        elif self.best is None or self._is_better(candidate):
             self.best, self.valid_ll = candidate, candidate.fitted.score
         if candidate.fitted.interrupted:
             raise KeyboardInterrupt
