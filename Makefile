@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q -rfEs -n auto --dist worksteal
 EXPERIMENTS := asia alarm hut big_dense plant
 KERNEL_TESTS := $(addprefix tests/,graph scoring model inference learning api)
 
@@ -16,12 +17,13 @@ reference: $(VENV)/.runtime
 	$(BIN)/bncli report results/reference
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -rfEs
+	$(BIN)/bncli warm-up
+	$(PYTEST)
 
 test-slow: $(VENV)/.dev
-	$(BIN)/pytest -q -rfEs -m slow
+	$(PYTEST) -m slow
 	NUMBA_BOUNDSCHECK=1 $(BIN)/bncli warm-up
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -rfEs $(KERNEL_TESTS)
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(KERNEL_TESTS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -12,11 +12,17 @@ from bncli.experiment.provenance import hardware
 ROOT = Path(__file__).parent.parent
 _NEEDS = {
     "pybnesian": ["pybnesian", "pandas"],
+    "sdmetrics": ["sdmetrics", "xgboost-cpu"],
+    "pgmpy": ["pgmpy"],
+    "river": ["river"],
+    "statsmodels": ["statsmodels"],
+    "bibmon": ["bibmon", "numpy"],
     "pyagrum": ["pyagrum", "pandas"],
     "compiled_knowledge": ["compiled-knowledge"],
     "deeprob": ["deeprob-kit", "scipy", "scikit-learn", "tqdm", "networkx", "matplotlib", "pydot"],
 }
-_WITHOUT_DEPENDENCIES = {"deeprob-kit"}  # it asks for torch, which its circuits do not use
+# Only their data is read, or they ask for torch, which their circuits do not use.
+_WITHOUT_DEPENDENCIES = {"bibmon", "deeprob-kit", "pgmpy"}
 _used: list[str] = []
 
 
@@ -28,11 +34,13 @@ def python_of(tool: str) -> Path:
     python = folder / "bin" / "python"
     if not python.exists():
         subprocess.run([_base_python(tool), "-m", "venv", folder], check=True)
-    install = [python, "-m", "pip", "install", "-q", "-c", ROOT / "constraints.txt"]
+    own = ROOT / "benchmarks" / f"constraints-{tool}.txt"
+    pins = own if own.exists() else ROOT / "constraints.txt"
+    install = [python, "-m", "pip", "install", "-q", "-c", pins]
     bare = _WITHOUT_DEPENDENCIES.intersection(_NEEDS[tool])
-    subprocess.run([*install, *set(_NEEDS[tool]) - bare], check=True, stdout=sys.stderr)
-    if bare:
-        subprocess.run([*install, "--no-deps", *bare], check=True, stdout=sys.stderr)
+    for flags, names in ([], set(_NEEDS[tool]) - bare), (["--no-deps"], bare):
+        if names:
+            subprocess.run([*install, *flags, *names], check=True, stdout=sys.stderr)
     ask = f"import importlib.metadata as m; print(m.version({_NEEDS[tool][0]!r}))"
     found = subprocess.check_output([python, "-c", ask], text=True).strip()
     _used.append(f"{_NEEDS[tool][0]} {found}")

@@ -11,7 +11,7 @@ from bncli import bundled
 from bncli.model.dataset import Dataset
 from bncli.model.sampling import forward_sample, hide
 from bncli.scoring.criteria import textbook_scores
-from bncli.tables.encoding import encode
+from bncli.tables.encoding.encode import encode
 
 
 def corpus() -> Path:

@@ -1,19 +1,59 @@
-"""Replacing a file atomically."""
+"""Replacing a file atomically, and never one that the same command reads."""
 
 import os
-import signal
 import stat
-import threading
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
+from typing import Literal
 
 from bncli.errors import InputError
 
 PathLike = str | os.PathLike[str]
+_Use = Literal["read", "to replace", "written"]
 
-_ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-_unfinished: set[Path] = set()
+# By device and inode, which links share: what a command does with each file, and by which name.
+_uses: ContextVar[dict[tuple[int, int], tuple[_Use, str]] | None] = ContextVar("uses", default=None)
+
+
+@contextmanager
+def protecting_inputs() -> Iterator[None]:
+    """Within this scope, no file is both read and replaced, whichever is asked for first."""
+    token = _uses.set({})
+    try:
+        yield
+    finally:
+        _uses.reset(token)
+
+
+def protect(path: PathLike) -> None:
+    """Readers call this for each of the user's files."""
+    _record(path, "read")
+
+
+def protect_standard_input() -> None:
+    with suppress(OSError):  # it may have no descriptor
+        _record("standard input", "read", os.fstat(sys.stdin.fileno()))
+
+
+def _record(path: PathLike, use: _Use, status: os.stat_result | None = None) -> None:
+    uses, name = _uses.get(), str(path)
+    if uses is None or not (status or Path(path).is_file()):
+        return
+    status = status or Path(path).stat()
+    key = status.st_dev, status.st_ino
+    former, former_name = uses.get(key, (use, name))
+    if {former, use} == {"read", "to replace"}:
+        source, output = (name, former_name) if use == "read" else (former_name, name)
+        alias = "" if source == output else f" as {source}"
+        raise InputError(
+            f"{output}: this command reads that file{alias}, and will not replace it; "
+            "choose another name for the result"
+        )
+    if use == "written" or key not in uses:
+        uses[key] = use, name
 
 
 def check_writable(path: PathLike) -> None:
@@ -25,6 +65,7 @@ def check_writable(path: PathLike) -> None:
         raise InputError(f"{path}: the folder {path.parent} does not exist")
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"{path}: the folder {path.parent} is not writable")
+    _record(path, "to replace")
 
 
 @contextmanager
@@ -40,17 +81,21 @@ def replacing(path: PathLike) -> Iterator[Path]:
         return
     scratch = target.with_name(f".{os.urandom(4).hex()}.{target.name}")
     try:
-        with _removed_afterwards(scratch):
-            if former := target.stat() if target.exists() else None:
-                scratch.touch(0o600)  # private until it has the former file's permissions
-            yield scratch
-            if former:
-                _copy_permissions(former, scratch)
-            scratch.replace(target)
+        if former := target.stat() if target.exists() else None:
+            scratch.touch(0o600)  # private until it has the former file's permissions
+        yield scratch
+        if former:
+            _copy_permissions(former, scratch)
+        scratch.replace(target)
+        if former:  # its inode may go to another file
+            _record(path, "written", former)
+        _record(path, "written")
     except OSError as error:
         if error.errno and not error.filename:  # a full disk does not say which file it stopped
             error.filename = str(path)
         raise
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def _copy_permissions(former: os.stat_result, path: Path) -> None:
@@ -60,32 +105,6 @@ def _copy_permissions(former: os.stat_result, path: Path) -> None:
             os.chown(path, former.st_uid if os.geteuid() == 0 else -1, former.st_gid)
     with suppress(OSError):
         path.chmod(stat.S_IMODE(former.st_mode))
-
-
-@contextmanager
-def _removed_afterwards(scratch: Path) -> Iterator[None]:
-    """Even if a signal ends the process. A program's own handlers are left in place."""
-    in_main = threading.current_thread() is threading.main_thread()
-    endings = [kind for kind in _ENDINGS if in_main and signal.getsignal(kind) == signal.SIG_DFL]
-    _unfinished.add(scratch)
-    for kind in endings:
-        signal.signal(kind, _clean_up_and_end)
-    try:
-        yield
-    finally:
-        scratch.unlink(missing_ok=True)
-        _unfinished.discard(scratch)
-        for kind in endings:
-            signal.signal(kind, signal.SIG_DFL)
-
-
-def _clean_up_and_end(kind: int, frame: object) -> None:
-    for scratch in list(_unfinished):
-        with suppress(OSError):
-            scratch.unlink()
-    signal.signal(kind, signal.SIG_DFL)
-    signal.raise_signal(kind)
-    raise SystemExit(128 + kind)  # a container's first process does not die of a signal
 
 
 def write_text(path: PathLike, text: str) -> None:

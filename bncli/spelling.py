@@ -34,7 +34,8 @@ def flag(keyword: str) -> str:
 def spelled(keyword: str, value: Any = None) -> str:
     """An option as the reader would write it: `bins=5`, `--bins 5` or `bins: 5`.
 
-    Without a value it is the name alone. A list stands for a repeated flag.
+    Without a value it is the name alone. A list stands for a repeated flag, and a tuple for the
+    several values of one.
     """
     style = _style.get()
     if style == "command":
@@ -42,6 +43,7 @@ def spelled(keyword: str, value: Any = None) -> str:
     if style == "python":
         return f"{keyword}=" if value is None else f"{keyword}={value!r}"
     key = KEY_OF_KEYWORD.get(keyword, keyword)
+    value = list(value) if isinstance(value, tuple) else value
     text = str(value).lower() if isinstance(value, bool) else repr(value)
     return f"`{key}`" if value is None else f"{key}: {text}"
 
@@ -62,5 +64,7 @@ def _as_flags(keyword: str, value: Any) -> str:
         return flag(keyword)
     if value is False:
         return flag(f"no_{keyword}")
-    values = value if isinstance(value, list) else [value]
-    return " ".join(f"{flag(keyword)} {_quoted(str(each))}" for each in values)
+    if isinstance(value, list):
+        return " ".join(_as_flags(keyword, str(each)) for each in value)
+    values = value if isinstance(value, tuple) else [value]
+    return " ".join([flag(keyword), *(_quoted(str(each)) for each in values)])

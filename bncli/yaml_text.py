@@ -6,12 +6,13 @@ from typing import Any
 import yaml
 
 from bncli.errors import InputError, TooLarge
-from bncli.files import PathLike
+from bncli.files import PathLike, protect
 from bncli.limits import MAX_YAML_BYTES, MAX_YAML_DEPTH, MAX_YAML_VALUES
 
 
 def read_yaml(path: PathLike) -> Any:
     """Nested dicts, lists and strings. An empty value, or an empty file, is ""."""
+    protect(path)
     with Path(path).open("rb") as file:
         content = file.read(MAX_YAML_BYTES + 1)
     if len(content) > MAX_YAML_BYTES:

@@ -16,6 +16,14 @@ def test_the_study_of_sachs_does_what_it_shows(cli, corpus):
     assert ["akt", "raf", 1.0] in [row[:3] for row in strength]
 
 
+def test_the_guide_to_an_experts_network_does_what_it_shows(cli):
+    run_commands(cli, "docs/expert.md")
+    names = {}
+    exec(blocks("docs/expert.md", "python"), names)
+    assert (names["low"], names["high"]) == pytest.approx((0.5488, 0.7038), abs=1e-4)
+    assert Path("tornado.png").exists() and Path("tornado.svg").exists()
+
+
 def test_the_examples_of_inference_run():
     names = {}
     exec(blocks("docs/inference.md", "python"), names)

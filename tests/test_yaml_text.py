@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bncli import InputError
-from bncli.tables.declarations import read_states, read_tiers
+from bncli.tables.encoding.declarations import read_states, read_tiers
 from bncli.yaml_text import read_yaml
 
 TEXT = "states: [yes, no, 010, 12:30, ~]\nalpha: 1e-3\nnothing:\nsame: &a {é: 'x'}\nagain: *a\n"

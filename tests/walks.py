@@ -23,6 +23,6 @@ def run_commands(cli, page):
         else:
             output = subprocess.check_output(command, shell=True, text=True)
         for line in shown:
-            pattern = ".*".join(map(re.escape, line.split("...")))
+            pattern = ".*".join(map(re.escape, re.split(r"\.{3}(?!\.)", line)))
             assert re.search(f"^{pattern}$", output, re.MULTILINE), (line, output)
     return output

@@ -7,9 +7,10 @@ from benchmarks.fits import fit
 from benchmarks.inputs import cases, corpus
 from benchmarks.rows import Row
 from bncli import bundled
-from bncli.api.training import train_and_test
 from bncli.experiment.config import load_config
 from bncli.experiment.trials import trials_of
+from bncli.tables.encoding.encode import encode
+from bncli.tables.files import read_table
 
 TITLE = "Best fit against a plain budget search"
 HEADINGS = ["Data, budget", "`--best-fit`", "Without it", "Gain", "Target", "Met"]
@@ -34,9 +35,17 @@ def rows():
     plant = bundled.ROOT / "data" / "plant.csv.gz"
     days = trials_of(replace(load_config("plant"), replicates=1)).trial(0)
     yield _row("plant, in time order", days.train, days.test)
-    yield _row("plant", *train_and_test(plant, None, {}, 0, bins=5, ignore=["time"]))
+    yield _row("plant", *_at_random(plant, {}, bins=5, ignore=["time"]))
     for name, (layout, columns) in _TABLES.items():
-        yield _row(name, *train_and_test(corpus() / "tables" / name, None, layout, 0, **columns))
+        yield _row(name, *_at_random(corpus() / "tables" / name, layout, **columns))
+
+
+def _at_random(path, layout, **columns):
+    """Four fifths of the rows in the file's order, and a random fifth to test on."""
+    table = read_table(path, layout)
+    held = np.random.default_rng(0).permutation(table.rows) < table.rows // 5
+    data = encode(table, fit_rows=np.flatnonzero(~held), **columns)
+    return data.take_rows(~held), data.take_rows(held)
 
 
 def _row(name, train, test, budget=10_000, least=None):

@@ -1,7 +1,7 @@
 from benchmarks.inputs import bic, cases, density, network, plain_data
 from benchmarks.jobs import agree, run
 from benchmarks.rows import Row, duration
-from bncli.learning.holdout import held_out_ll
+from bncli.evaluation.likelihood import held_out_ll
 
 TITLE = "Fit within a budget: BIC / test log-likelihood per row"
 _SECONDS = 30

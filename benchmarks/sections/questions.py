@@ -4,7 +4,7 @@ import pandas as pd
 from benchmarks.inputs import cases, corpus, network, plain_data, plain_network
 from benchmarks.jobs import agree, run
 from benchmarks.rows import limit, race
-from bncli.tables.encoding import encode
+from bncli.tables.encoding.encode import encode
 
 TITLE = "Further questions"
 _RESAMPLES = 200

@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import bncli
+from benchmarks.findings import HIDDEN, MADE_UP, findings, made_up
 from benchmarks.inputs import corpus
 from benchmarks.jobs import command
 from benchmarks.rows import Row, limit
@@ -20,13 +21,14 @@ from bncli.progress import muted
 
 TITLE = "Predicting a target: log-loss over five stratified folds"
 _TABLES = ["titanic", "german", "telco", "adult", "colic"]
-_HIDDEN = 0.4
+_HIDDEN, _MEAN = 0.4, 0.44
 
 
 def rows():
     with muted():
         yield from _against_scikit_learn()
         yield from _against_tan()
+        yield from _from_few_findings()
     with TemporaryDirectory() as folder:
         for name, seconds in {"adult": 20, "titanic": 3}.items():
             flags = ["--target", _read(_path(name))[1].name, "-o", Path(folder, "model.json")]
@@ -41,7 +43,8 @@ def _against_scikit_learn():
         yield _row(name, losses["bncli"], peers, 1.02)
     means = table.mean(axis=1)
     peers = {"boosting": means["boosting"], "logistic": means["logistic"]}
-    yield _row("Mean of the five", means["bncli"], peers, 1)
+    mean = _row("Mean of the five", means["bncli"], peers, 1)
+    yield mean._replace(target=f"at most {_MEAN:.3f}", met=bool(means["bncli"] <= _MEAN))
     for name, losses in table.items():
         peers = {
             "boosting": losses["boosting, hidden"],
@@ -60,6 +63,23 @@ def _against_tan():
             losses.append([_loss(y.iloc[test], model(X.iloc[test])) for model in (ours, tan)])
         ours, tan = np.mean(losses, axis=0)
         yield _row(name, ours, {"TAN": tan}, 1)
+
+
+def _from_few_findings():
+    """On one fold. The model must keep the frequencies, and the rates of 95% of common states."""
+    tables = {name: pd.concat(_read(_path(name)), axis=1) for name in _TABLES}
+    for name, table in (tables | {name: made_up(name, 6250) for name in MADE_UP}).items():
+        train, test = (table.iloc[rows] for rows in next(_folds(table.iloc[:, -1])))
+        found = findings(bncli.learn(train, target=table.columns[-1]), train, test)
+        ours, *rivals = (" / ".join(f"{x:.3f}" for x in row) for row in found.losses.to_numpy())
+        yield Row(
+            f"{name}, {' / '.join(f'{100 * share:.0f}' for share in HIDDEN)}% hidden",
+            ours,
+            f"prior: {rivals[0].split()[0]}; naive Bayes: {rivals[1]}",
+            f"prior off by {found.prior_error:.4f}; {found.near:.0%} of single findings near",
+            "no worse by 2 standard errors; 0; 95%",
+            bool(found.excess < 2 and found.prior_error < 1e-6 and found.near >= 0.95),
+        )
 
 
 def _row(work, ours, peers, most):

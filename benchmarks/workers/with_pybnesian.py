@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pybnesian
 from serving import frame_of, median_time, parents_of, serve, states
 
@@ -15,6 +16,27 @@ def learn(data):
 
 def learn_orders(datasets):
     return 0.0, [_climb(frame_of(data)) for data in datasets]
+
+
+def learn_gaussian(columns):
+    frame, kind = pd.DataFrame(columns), pybnesian.GaussianNetworkType()
+    return median_time(lambda: pybnesian.hc(frame, kind, score="bic", operators=["arcs"]).arcs())
+
+
+def score_gaussian(columns, graphs):
+    frame = pd.DataFrame(columns)
+    models = (pybnesian.GaussianNetwork(list(frame), arcs) for arcs in graphs)
+    return 0.0, list(map(pybnesian.BIC(frame).score, models))
+
+
+def fit_hybrid(columns, arcs):
+    """The log-likelihood of the rows under a conditional Gaussian network fitted to them."""
+    frame = pd.DataFrame(columns)
+    for name in frame.select_dtypes(exclude="number"):  # it refuses pandas' own large strings
+        frame[name] = pd.Categorical(frame[name], pd.Index(set(columns[name]), dtype=object))
+    model = pybnesian.CLGNetwork(list(frame), arcs)
+    model.fit(frame)
+    return 0.0, model.slogl(frame)
 
 
 def _model(network):

@@ -12,9 +12,12 @@ def check_columns(network: Network, names: list[str], targets: Collection[str] =
     """Refuse a table that says nothing of the model, and name the inputs that it lacks."""
     visible = [network.names[v] for v in network.visible]
     if not set(network.names).intersection(names):
+        remedy = f"if the first row is data, add: {spelled('header', False)}"
+        if {name.casefold() for name in names} & {name.casefold() for name in visible}:
+            remedy = "capitals matter, so rename them"
         raise InputError(
             f"none of the columns ({listing(names)}) is a variable of the model "
-            f"({listing(visible)}); if the first row is data, add: {spelled('header', False)}"
+            f"({listing(visible)}); {remedy}"
         )
     accounted = {*names, *targets}
     if absent := [name for name in visible if name not in accounted]:

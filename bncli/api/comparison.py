@@ -1,9 +1,10 @@
-"""How two structures differ."""
+"""How two models differ."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from bncli.api.changes import ChangedRow, changes
 from bncli.api.equivalence import Independence, named_statement
 from bncli.drawing.differences import difference_drawing
 from bncli.drawing.graphviz import check_picture, save
@@ -12,7 +13,7 @@ from bncli.files import PathLike
 from bncli.graph import imsets
 from bncli.graph.dag import Dag, arcs_of
 from bncli.graph.essential import Pdag, differing_pairs, essential_graph
-from bncli.learning.given import Pairs, as_structure
+from bncli.learning.options.structure import Pairs, as_structure
 from bncli.model.arcs import Arcs, dag_over, names_in, visible_arcs
 from bncli.model.network import Network, check_network
 from bncli.progress import note
@@ -20,13 +21,17 @@ from bncli.progress import note
 
 @dataclass(frozen=True)
 class Comparison:
-    """How two structures differ.
+    """How two models differ.
 
     Where they are inclusion neighbours, the `sparser` one alone has the independence `statement`.
     `differences` has (a, b, first, second) for each pair that the essential graphs join
     differently, by "->", "<-", "--" or None. `shd` counts those pairs. Whatever the directions,
     `precision` is the share of the first's edges that the second has too, and `recall` the share
     of the second's that the first has; a share of no edges is None.
+
+    Two networks with the same states also have a `divergence`: Kullback and Leibler's, in nats,
+    with the second as the truth. `divergence_error` is its standard error if it was sampled.
+    `changed_rows` has (variable, parents, first, second) for the rows of tables that differ most.
     """
 
     equivalent: bool
@@ -36,6 +41,9 @@ class Comparison:
     differences: tuple[tuple[str, str, str | None, str | None], ...]
     precision: float | None
     recall: float | None
+    divergence: float | None = None
+    divergence_error: float | None = None
+    changed_rows: tuple[ChangedRow, ...] = ()
 
 
 def compare(
@@ -48,8 +56,9 @@ def compare(
 
     >>> import bncli
     >>> asia = bncli.read_network("asia")
-    >>> bncli.compare(asia, asia).equivalent
-    True
+    >>> found = bncli.compare(asia.with_table("smoke", [0.2, 0.8]), asia)
+    >>> found.equivalent, round(found.divergence, 3), found.changed_rows[0].variable
+    (True, 0.223, 'smoke')
     >>> found = bncli.compare([("lung", "smoke"), ("asia", "smoke")], asia)
     >>> found.precision, found.recall, found.shd
     (0.5, 0.125, 9)
@@ -76,9 +85,12 @@ def compare_titled(
             dags.append(dag_over(names, _visible(structure, hidden)))
     if hidden:
         note(f"compared without the hidden {listing(sorted(hidden))}")
+    networks = [each for each in structures if isinstance(each, Network)]
+    if any(network.series for network in networks):
+        note("of a model with a time, only the row without a past is compared")
     if output is not None:
         save(difference_drawing(names, dags, titles), output)
-    return _compared(names, *dags)
+    return replace(_compared(names, *dags), **(changes(*networks) if len(networks) == 2 else {}))
 
 
 def _common_names(structures: Sequence[Network | Arcs], hidden: set[str]) -> tuple[str, ...]:

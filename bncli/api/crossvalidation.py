@@ -1,31 +1,33 @@
 """Learning and scoring over folds."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from bncli.api.learning import checked_options, learn_table
+from bncli.api.learning import checked_options
 from bncli.api.tables import Data
-from bncli.api.training import table_to_divide, training_data
+from bncli.api.training import Encoding, columns_among
 from bncli.errors import InputError, located
+from bncli.evaluation.copies import weighted
 from bncli.evaluation.evaluator import Evaluator, check_hiding
+from bncli.evaluation.splits import Fold, Splits, TooFewRows
 from bncli.evaluation.summary import summary
-from bncli.learning.folds import fold_weights
-from bncli.learning.given import load_structure
-from bncli.learning.options import OPTIONS
+from bncli.learning.options.declarations import OPTIONS, Options
+from bncli.learning.options.structure import load_structure
+from bncli.learning.pipeline import learn
+from bncli.learning.prepare import with_case_weights
 from bncli.model.dataset import MISSING, Dataset
 from bncli.model.network import Network
 from bncli.model.variable import position_of
 from bncli.progress import Progress, muted, note, silent
 from bncli.spelling import spelled
-from bncli.tables.cases import CaseEncoder
-from bncli.tables.column import Column
+from bncli.tables.columns.column import Column
+from bncli.tables.encoding.cases import CaseEncoder
 from bncli.tables.table import Table
-
-_COLUMN_KEYWORDS = ("ignore", "bins", "edges", "weights", "states")
 
 
 def crossval(
@@ -39,9 +41,10 @@ def crossval(
 ) -> dict[str, Any]:
     """Learn without each fold in turn, and `evaluate` on it. The `keywords` are those of `learn`.
 
-    With a `target` or a `class_variable`, that column is scored, and the folds are stratified by
-    it. States and bins are learned inside each fold. The result is that of `evaluate`, with each
-    score's mean over the folds, its 95% interval under `intervals`, and a list of the `folds`.
+    With a `target` or a `class_variable`, that column is scored. Copies of a row, the rows of a
+    `group` and neighbours that are alike stay in one fold. States and bins are learned inside each
+    fold. The result is that of `evaluate`, with each score's mean over the folds, its
+    95% interval under `intervals`, and a list of the `folds`.
 
     >>> import bncli
     >>> data = bncli.sample(bncli.read_network("asia"), 1000, seed=0)
@@ -50,80 +53,108 @@ def crossval(
     (True, 3)
     """
     settings = {key: keywords.pop(key) for key in OPTIONS if key in keywords}
-    columns = {key: keywords.pop(key) for key in _COLUMN_KEYWORDS if key in keywords}
+    columns = columns_among(keywords)
+    layout: Any = {key: value for key, value in keywords.items() if key not in columns}
     options = checked_options(settings, structure is not None)
     check_hiding(hide, options.seed)
     if not (isinstance(folds, Integral) and folds >= 2):
         raise InputError(f"{spelled('folds')} must be a whole number of at least 2, not {folds!r}")
     given = None if structure is None else load_structure(structure)
     graph = given if isinstance(given, Network) else None
-    table = table_to_divide(data, keywords, graph=graph, **columns)[0]
+    encoding, target = Encoding(columns, options, graph), options.target or options.class_variable
+    (table,) = encoding.read([data], layout)
     # All rows are encoded once for the refusals and notes, and for the target's classes.
-    whole = training_data(table, {}, graph=graph, options=options, **columns)
-    target = options.target or options.class_variable
-    divided = _Divided(table, whole, target, columns.get("weights"))
+    (whole,) = encoding.encode([table])
+    encoding.keep_to(whole, table)
+    divided = (_DividedSeries if options.time else _Divided)(table, whole, target, encoding)
     results, timed_out = [], 0
-    for fold, held in enumerate(divided.folds(int(folds), options.seed)):
-        text = f"fold {fold + 1} of {folds}"
+    for number, fold in enumerate(divided.folds(int(folds), options)):
+        text = f"fold {number + 1} of {folds}"
 
-        def advance(*_: Any, fold: int = fold, text: str = text) -> None:
-            progress(fold, folds, text)
+        def advance(*_: Any, number: int = number, text: str = text) -> None:
+            progress(number, folds, text)
 
         with muted(), located(text):
-            train = divided.part(whole.row_weights() - held)
-            learned = learn_table(train, {}, columns, settings, structure, advance)
-            if learned.interrupted:
+            network = learn(divided.rows(fold.train), options, advance, structure=given)
+            if network.learned.get("interrupted"):
                 raise KeyboardInterrupt  # a fold that was cut short would bias the mean
-            timed_out += learned.timed_out
-            results.append(divided.score(learned.network, held, hide, options.seed + fold))
-    result = summary(results, table.rows)
+            timed_out += network.learned.get("timed_out", False)
+            results.append(divided.score(network, fold, hide, options.seed + number))
+    result = summary(results, whole.rows)
     if timed_out:
         note(f"{spelled('time_limit')} cut the learning short in {timed_out} of {folds} folds")
     _note_outcome(result, divided.strange)
     return result
 
 
+def splits_of(data: Dataset, options: Options) -> Splits:
+    """Those of a whole table, with notes on what its rows count as and on how they are held out."""
+    splits = Splits(with_case_weights(data), options.seed, options.target or options.class_variable)
+    if splits.reason:
+        note(splits.reason)
+    return splits
+
+
 class _Divided:
     """A table, of which any part can be had as if it were all there is."""
 
     def __init__(
-        self, table: Table, whole: Dataset, target: str | None, weights: str | None
+        self, table: Table, whole: Dataset, target: str | None, encoding: Encoding
     ) -> None:
-        self._table, self._whole, self._target, self._weights = table, whole, target, weights
-        self._classes = np.zeros(table.rows, int)
+        self._table, self._whole, self._target, self._encoding = table, whole, target, encoding
+        self._scored = np.ones(whole.rows, bool)
         self.strange = 0  # held-out cells whose label the training rows lack
         if target is not None:
             v = position_of(target, {each.name: v for v, each in enumerate(whole.variables)})
-            self._classes = whole.codes[v]
-            self._table = replace(table, declared={**table.declared, target: whole.variables[v]})
+            self._scored = whole.codes[v] != MISSING
+            if not whole.variables[v].continuous:
+                self._table = replace(
+                    table, declared={**table.declared, target: whole.variables[v]}
+                )
 
-    def folds(self, count: int, seed: int) -> list[np.ndarray]:
-        """How much of each row each fold holds."""
-        scored = self._classes != MISSING
-        if count <= self._whole.row_weights()[scored].sum():
-            held = list(fold_weights(self._classes, self._whole.weights, count, seed))
-            if all(weights[scored].any() for weights in held):
-                return held
-        raise InputError(f"there are too few rows to score for {spelled('folds', count)}")
+    def folds(self, count: int, options: Options) -> list[Fold]:
+        splits = splits_of(self._whole, options)
+        if count <= max(self._whole.total_weight, self._whole.rows):
+            with suppress(TooFewRows):
+                folds = splits.weights(count)
+                if all(fold.test[self._scored].any() for fold in folds):
+                    return folds
+        what = "groups" if options.group else "rows"
+        raise InputError(f"there are too few {what} to score for {spelled('folds', count)}")
 
-    def part(self, weights: np.ndarray) -> Table:
+    def rows(self, weights: np.ndarray) -> Dataset:
+        """Under states and bins of their own."""
+        return self._encoding.encode([self._part(weights)], weights[weights > 0])[0]
+
+    def _part(self, weights: np.ndarray) -> Table:
         rows = np.flatnonzero(weights > 0)
         columns = {name: _taken(column, rows) for name, column in self._table.columns.items()}
-        if self._weights is not None:
-            blank = np.full(len(rows), MISSING)
-            columns[self._weights] = Column(self._weights, [], blank, weights[rows])
         return replace(self._table, columns=columns, rows=len(rows))
 
-    def score(self, network: Network, held: np.ndarray, hide: float, seed: int) -> dict[str, Any]:
-        part = self.part(held)
+    def score(self, network: Network, fold: Fold, hide: float, seed: int) -> dict[str, Any]:
+        target = None if self._target is None else network.names.index(self._target)
+        evaluator = Evaluator(network, target, hide, seed)
+        evaluator.add(self._held_out(network, fold))
+        return evaluator.result() | {"rows": int(np.count_nonzero(fold.test))}
+
+    def _held_out(self, network: Network, fold: Fold) -> Dataset:
+        part = self._part(fold.test)
         cases = CaseEncoder(network.variables, "missing").encode(part)
         for name, codes in zip(network.names, cases.codes, strict=True):
             if name in part.columns:
                 self.strange += int((part.columns[name].filled() & (codes == MISSING)).sum())
-        target = None if self._target is None else network.names.index(self._target)
-        evaluator = Evaluator(network, target, hide, seed)
-        evaluator.add(replace(cases, weights=held[held > 0]))
-        return evaluator.result()
+        return replace(cases, weights=fold.test[fold.test > 0])
+
+
+class _DividedSeries(_Divided):
+    """Its rows may have been brought to another step than the table's, and share all states."""
+
+    def rows(self, weights: np.ndarray) -> Dataset:
+        return weighted(self._whole, weights)
+
+    def _held_out(self, network: Network, fold: Fold) -> Dataset:
+        """After the fitted rows, which have no weight but are their past."""
+        return replace(self._whole, weights=fold.test).take_rows(fold.train + fold.test > 0)
 
 
 def _taken(column: Column, rows: np.ndarray) -> Column:
@@ -136,5 +167,6 @@ def _note_outcome(result: Mapping[str, Any], strange: int) -> None:
         note(f"taken as unobserved: {strange:,} held-out cells with labels new to their fold")
     if impossible := result["impossible"]:
         note(f"{impossible:,} held-out rows have probability zero in their fold's model")
-    if "target" in result and result["log_loss"] >= result["prior"]["log_loss"] - 1e-9:
+    loss = "rmse" if "rmse" in result else "log_loss"
+    if "target" in result and result[loss] >= result["prior"][loss] - 1e-9:
         note(f"{result['target']!r} is predicted no better than by always answering its prior")

@@ -1,11 +1,11 @@
 """Scoring a model on a table."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Unpack
 
 from bncli.api.columns import check_columns
-from bncli.api.tables import Data, check_layout, is_path, naming
+from bncli.api.logs import Log
+from bncli.api.tables import Data, naming
 from bncli.errors import InputError, suggestion
 from bncli.evaluation.evaluator import Evaluator, check_hiding
 from bncli.model.dataset import Dataset
@@ -13,11 +13,9 @@ from bncli.model.network import Network, check_network
 from bncli.model.variable import position_of
 from bncli.progress import Progress, silent
 from bncli.spelling import spelled
-from bncli.tables.cases import CaseEncoder
-from bncli.tables.encoding import row_weights_of
-from bncli.tables.files import read_batches
-from bncli.tables.layout import Layout
-from bncli.tables.table import Table, as_table, text_for
+from bncli.tables.encoding.rows import row_weights_of
+from bncli.tables.layout.keywords import Layout
+from bncli.tables.table import Table, as_table
 
 
 def evaluate(
@@ -34,11 +32,15 @@ def evaluate(
 ) -> dict[str, Any]:
     """How well a model predicts the rows of a DataFrame, or of a file, which is streamed.
 
-    The result has `rows`; `ll`, the mean log-probability of a row's observed cells, in nats; and
-    the number of `impossible` rows. With a `target`, by default the one that the model was learned
-    for, it also has its `states`, `accuracy`, `log_loss`, `auc`, `brier`, the `confusion` matrix
-    as [true][predicted], and under `prior` the scores of ignoring the inputs. `hide` withholds
-    that share of the other cells at random. `unknown` and the layout are as in `predict`.
+    The result has `rows`; `ll`, the mean log-probability of a row's observed cells, in nats, which
+    for numbers is a density in the data's units; and the number of `impossible` rows.
+
+    With a `target`, by default the one that the model was learned for, it also has its `states`,
+    `accuracy`, `log_loss`, `auc`, `brier` and the `confusion` matrix as [true][predicted]; or for
+    a number `rmse`, `mae`, `crps` and the `coverage` of its 90% interval. Under `prior` are the
+    scores of ignoring the inputs. `hide` withholds that share of the other cells at random.
+    `unknown` and the layout are as in `predict`. A model with time scores each row given those
+    before it.
 
     >>> import bncli
     >>> asia = bncli.read_network("asia")
@@ -47,28 +49,25 @@ def evaluate(
     (-2.3, 0.8, 0.5)
     """
     check_network(network)
-    check_layout(data, layout)
     check_hiding(hide, seed)
     positions = {name: v for v, name in enumerate(network.names)}
     if target is not None:
         position_of(target, positions)
-    encoder, as_text = CaseEncoder(network.variables, unknown), text_for(network.variables)
-    batches: Iterable[Table] = (
-        read_batches(data, layout, network.variables, as_text)
-        if is_path(data)
-        else [as_table(data, {*positions, weights}.__contains__, as_text)]
-    )
-    evaluator = None
-    for batch in batches:
+    evaluator = Evaluator(network)
+
+    def begin(columns: list[str]) -> None:
+        nonlocal evaluator
+        scored = _scored(network, columns, target)
+        evaluator = Evaluator(network, positions.get(scored), hide, seed)  # type: ignore[arg-type]
+
+    log = Log(network, data, layout, unknown, begin)
+    for batch, cases in log:
         with naming(data):
-            if evaluator is None:
-                scored = _scored(network, batch.names, target)
-                evaluator = Evaluator(network, positions.get(scored), hide, seed)  # type: ignore[arg-type]
-            evaluator.add(_weighted(encoder.encode(batch), batch, weights, evaluator.rows))
+            table = as_table(batch, {weights}.__contains__, lambda name: False)
+            evaluator.add(_weighted(cases, table, weights, evaluator.rows), log.sort)
         progress(evaluator.rows, None, "")
-    encoder.note_unknown()
     with naming(data):
-        return (evaluator or Evaluator(network)).result(target_needed=target is not None)
+        return evaluator.result(target_needed=target is not None)
 
 
 def _scored(network: Network, columns: list[str], target: str | None) -> str | None:

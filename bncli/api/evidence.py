@@ -12,7 +12,7 @@ from bncli.inference.findings import Findings
 from bncli.model.dataset import CODE, MISSING
 from bncli.model.network import Network
 from bncli.model.variable import position_of
-from bncli.tables.lookup import Lookup, is_blank
+from bncli.tables.encoding.lookup import Lookup, is_blank
 
 Evidence = Mapping[str, Any]
 Likelihoods = Mapping[str, Mapping[Any, float]]
@@ -41,39 +41,46 @@ class EvidenceReader:
     def findings(
         self, evidence: Evidence | None, likelihoods: Likelihoods | None = None
     ) -> Findings:
-        codes = [MISSING] * len(self._positions)
+        codes, numbers = [MISSING] * len(self._positions), {}
         for finding in _items(evidence, "evidence", "{'smoke': 'yes'}"):
             known = self._codes.get(finding) if type(finding[1]) is str else None
             v, code = known or self._interpret(*finding)
             codes[v] = code
+            measured = not known and code != MISSING and self._variables[v].measurement
+            if measured and not math.isnan(x := self._lookups[v].number(finding[1])):
+                numbers[v] = x
         logs = {}
         for name, weights in _items(likelihoods, "likelihoods", "{'xray': {'yes': 0.8}}"):
             if codes[v := self.position(name)] != MISSING:
                 raise InputError(f"{name!r} has both a finding and a likelihood; give one")
             with located(f"the likelihood of {name!r}"):
                 logs[v] = self._log_weights(name, weights)
-        return Findings(np.array(codes, CODE), logs)
+        return Findings(np.array(codes, CODE), logs, numbers)
 
     def impossible(self, findings: Findings) -> ImpossibleEvidence:
-        allowed = {v: [code] for v, code in enumerate(findings.codes) if code != MISSING}
+        values = {v: self._state_names(v, [findings.codes[v]]) for v in findings.variables}
         for v, logs in findings.log_likelihoods.items():
-            allowed[v] = np.flatnonzero(logs > -np.inf).tolist()
-        shown = listing(
-            f"{self._variables[v].name}={' or '.join(self._variables[v].states[k] for k in codes)}"
-            for v, codes in allowed.items()
-        )
+            values[v] = self._state_names(v, np.flatnonzero(logs > -np.inf))
+        values |= {v: f"{x:.12g}" for v, x in findings.numbers.items()}
+        shown = listing(f"{self._variables[v].name}={value}" for v, value in values.items())
         return ImpossibleEvidence(f"the model gives probability zero to the evidence {shown}")
+
+    def _state_names(self, v: int, codes: Iterable[int]) -> str:
+        states = self._variables[v].states
+        return " or ".join(states[code] for code in codes) if states else ""
 
     def _interpret(self, name: str, value: Any) -> tuple[int, int]:
         v = self.position(name)
         if is_blank(value):
             return v, MISSING
         if (code := self._lookups[v].code(value)) < 0:
-            raise InputError(self._lookups[v].complaint(value))
+            cause = self._lookups[v].complaint(value)
+            raise InputError(cause if repr(name) in cause else f"variable {name!r}: {cause}")
         return v, code
 
     def _log_weights(self, name: str, weights: Mapping[Any, float]) -> np.ndarray:
-        states = self._variables[self.position(name)].states
+        if not (states := self._variables[self.position(name)].states):
+            raise InputError("a continuous variable has no states to weigh; give it a number")
         given: dict[int, float] = {}
         for state, weight in _items(weights, "weights", f"{{{states[0]!r}: 0.8}}"):
             if (code := self._interpret(name, state)[1]) == MISSING:

@@ -6,22 +6,25 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from bncli.api.learning import Edges, States, checked_options
+from bncli.api.crossvalidation import splits_of
+from bncli.api.learning import checked_options
 from bncli.api.tables import Data
-from bncli.api.training import train_and_test
-from bncli.errors import InputError
+from bncli.api.training import Columns, Edges, Encoding, States, columns_among
+from bncli.errors import InputError, located
+from bncli.evaluation.copies import weighted
+from bncli.evaluation.splits import TooFewRows, together
 from bncli.files import PathLike, check_writable
 from bncli.formats.networks import write_network
-from bncli.learning.constraints import build_constraints
-from bncli.learning.options import DEFAULT_LARGEST_BUDGET
-from bncli.learning.settings import settings_among
-from bncli.progress import Progress, note, silent
+from bncli.learning.options.declarations import DEFAULT_LARGEST_BUDGET, Options
+from bncli.learning.options.settings import settings_among
+from bncli.model.dataset import Dataset
+from bncli.progress import Progress, muted, note, silent
 from bncli.spelling import spelled
-from bncli.tables.layout import Layout
+from bncli.tables.layout.keywords import Layout
 from bncli.tables.writer import write_table
 
 if TYPE_CHECKING:
-    from bncli.learning.frontier import Frontier
+    from bncli.learning.budgets.frontier import Frontier
 
 
 def frontier(
@@ -37,6 +40,7 @@ def frontier(
     pseudo_count: float | None = None,
     seed: int | None = None,
     target: str | None = None,
+    group: str | None = None,
     best_fit: bool = False,
     tables: str | None = None,
     hidden: int | None = None,
@@ -55,10 +59,11 @@ def frontier(
 
     Returns a row for each network that fits `test` better than every smaller one: `max_size`,
     `jt_size`, `arcs`, `bic`, `test_ll`, `us_per_case`, `knee`, and the Network as `model`. Without
-    `test`, a random fifth of the rows is held out. `output` is a folder for the models, the table
+    `test`, a fifth of the rows is held out. `output` is a folder for the models, the table
     and a plot. `max_size` is the largest budget, `time_limit` is for the whole sweep and
     `iterations` for each budget; the other keywords are those of `learn`. With a `target`, networks
-    are kept, and the knee is found, by a further column: its `log_loss` on the test rows.
+    are kept, and the knee is found, by a further column: its `log_loss`, or for a number its
+    `rmse`, on the test rows.
 
     >>> import bncli
     >>> data = bncli.sample(bncli.read_network("asia"), 2000, seed=0)
@@ -69,8 +74,7 @@ def frontier(
     >>> 16 < model.jt_size <= 40
     True
     """
-    settings = settings_among(locals())
-    columns = {"ignore": ignore, "bins": bins, "edges": edges, "weights": weights, "states": states}
+    settings, columns = settings_among(locals()), columns_among(locals())
     return sweep_table(data, test, output, layout, columns, settings, progress)[0]
 
 
@@ -79,7 +83,7 @@ def sweep_table(
     test: "Data | None",
     output: PathLike | None,
     layout: Layout,
-    columns: Mapping[str, Any],
+    columns: Columns,
     settings: Mapping[str, Any],
     progress: Progress = silent,
 ) -> tuple[pd.DataFrame, bool]:
@@ -89,21 +93,47 @@ def sweep_table(
         raise InputError(
             f"{spelled('pseudo_count')} must be above 0 here, or a test row could be impossible"
         )
-    train, held_out = train_and_test(source, test, layout, options.seed, options=options, **columns)
-    build_constraints(train.variables, options)  # a refusal must leave no folder behind
+    train, held_out = _train_and_test(source, test, layout, columns, options)
+
+    from bncli.learning.budgets.frontier import find_frontier  # loads the kernels
+    from bncli.learning.pipeline import learn
+    from bncli.learning.prepare import prepare
+
+    prepare(train, options)  # gives its notes once; and a refusal must leave no folder behind
     if output is not None:
         Path(output).mkdir(parents=True, exist_ok=True)
         check_writable(Path(output) / "frontier.csv")
-
-    from bncli.learning.frontier import find_frontier  # loads numba
-
-    found = find_frontier(train, held_out, options, progress)
+    found = find_frontier(learn, train, held_out, options, progress)
     if found.interrupted:
         note("interrupted: this is the frontier so far")
     table = _tabulate(found)
     if output is not None:
         _write(table, Path(output))
     return table, found.interrupted
+
+
+def _train_and_test(
+    source: Data, test: "Data | None", layout: Layout, columns: Columns, options: Options
+) -> tuple[Dataset, Dataset]:
+    """States come from all rows, and bins from the training rows."""
+    encoding = Encoding(columns, options)
+    tables = encoding.read([source] if test is None else [source, test], layout)
+    whole, *held_out = encoding.encode(tables)
+    if held_out:
+        return whole, held_out[0]
+    encoding.keep_to(whole, tables[0])
+    splits = splits_of(whole, options)
+    try:
+        fold = together(splits.holdout())
+    except TooFewRows:
+        with located(tables[0].place):
+            raise InputError(
+                f"there are too few rows to hold a fifth of them out; give {spelled('test')}"
+            ) from None
+    with muted():
+        (data,) = encoding.encode(tables, fold.train)
+    note(f"held out a fifth of the rows to test on ({fold.test.sum():,.0f})")
+    return weighted(data, fold.train), weighted(data, fold.test)
 
 
 def _with_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -121,7 +151,7 @@ def _tabulate(found: "Frontier") -> pd.DataFrame:
             "arcs": len(point.network.arcs),
             "bic": point.network.learned["bic"],
             "test_ll": point.test_ll,
-            **({} if point.log_loss is None else {"log_loss": point.log_loss}),
+            **dict([point.loss] if point.loss else []),
             "us_per_case": found.microseconds[place],
             "knee": place == found.knee,
             "model": point.network,

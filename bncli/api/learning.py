@@ -2,29 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Unpack
+from time import perf_counter
+from typing import Any, Unpack
 
 from bncli.api.tables import Data, is_path
-from bncli.api.training import common_data, with_absent
-from bncli.errors import InputError, located
+from bncli.api.training import Columns, Edges, Encoding, States, columns_among
+from bncli.errors import InputError
+from bncli.evaluation.order import neighbours_are_alike
 from bncli.files import PathLike
-from bncli.graph.dag import Dag
-from bncli.learning.given import Pairs, load_structure
-from bncli.learning.options import Options
-from bncli.learning.settings import parse_options, settings_among
-from bncli.model.arcs import Arcs, dag_over
+from bncli.formats.networks import check_output, needs_discrete, needs_unwarped
+from bncli.learning.options.declarations import Options
+from bncli.learning.options.settings import parse_options, settings_among
+from bncli.learning.options.structure import Pairs, load_structure
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.progress import Progress, note, silent
 from bncli.spelling import spelled
-from bncli.tables.declarations import read_tiers
-from bncli.tables.layout import Layout
-
-if TYPE_CHECKING:
-    from bncli.learning.learn import Learned
-
-States = Mapping[str, Sequence[str]] | PathLike
-Edges = Mapping[str, Sequence[float] | int] | PathLike
+from bncli.tables.encoding.declarations import read_tiers
+from bncli.tables.encoding.encode import timestamps_of
+from bncli.tables.layout.keywords import Layout
+from bncli.tables.table import Table
 
 
 def learn(
@@ -47,6 +44,10 @@ def learn(
     class_variable: str | None = None,
     bootstrap: int | None = None,
     target: str | None = None,
+    group: str | None = None,
+    time: str | Sequence[str] = (),
+    lags: int | None = None,
+    every: str | None = None,
     best_fit: bool = False,
     valid: "Data | None" = None,
     tables: str | None = None,
@@ -83,22 +84,30 @@ def learn(
     >>> model.tables[1].tolist()
     [[1.0, 0.0], [0.0, 1.0]]
     """
-    settings = settings_among(locals())
-    columns = {"ignore": ignore, "bins": bins, "edges": edges, "weights": weights, "states": states}
-    return learn_table(data, layout, columns, settings, structure, progress, valid).network
+    settings, columns = settings_among(locals()), columns_among(locals())
+    return learn_table(data, layout, columns, settings, structure, progress, valid)[0]
 
 
 def learn_table(
     source: Data,
     layout: Layout,
-    columns: Mapping[str, Any],
+    columns: Columns,
     settings: Mapping[str, Any],
     structure: Network | Pairs | PathLike | None = None,
     progress: Progress = silent,
     valid: "Data | None" = None,
-) -> "Learned":
-    """The work of `learn`, with the figures of the run. Cheap checks come before slow steps."""
+    output: PathLike | None = None,
+) -> tuple[Network, float]:
+    """The work of `learn`, and its seconds without reading. Cheap checks come before slow steps.
+
+    The model suits the format of the file `output`, which is not written here.
+    """
     options = checked_options(settings, structure is not None)
+    if output is not None:
+        check_output(output, dynamic=bool(options.time))
+        options = replace(
+            options, continuous=not needs_discrete(output), warp=not needs_unwarped(output)
+        )
     given = None if structure is None else load_structure(structure)
     graph = given if isinstance(given, Network) else None  # arcs leave no column out
     if valid is not None and not (options.best_fit or options.target):
@@ -107,23 +116,66 @@ def learn_table(
             f"so it needs {spelled('best_fit', True)} or {spelled('target')}"
         )
     sources = [source] if valid is None else [source, valid]
-    data, *held_out = common_data(
-        sources, layout, graph=graph, options=options, progress=progress, **columns
-    )
-    data, absent = with_absent(data, graph)
+    encoding = Encoding(columns, options, graph)
+    tables = encoding.read(sources, layout, progress)
+    data, *held_out = encoding.encode(tables)
+    _note_bins(data, options, output)
+    _note_time(data, tables[0], options)
+    del tables  # they may take more memory than all that follows
 
-    from bncli.learning import learn as learning
+    from bncli.learning import pipeline
 
-    learned = learning.learn(data, options, progress, _parents_over(given, data), *held_out)
-    if absent:
-        hidden = (*absent, *learned.network.hidden)
-        learned = learned._replace(network=replace(learned.network, hidden=hidden))
-    if learned.interrupted:
+    started = perf_counter()
+    network = pipeline.learn(data, options, progress, structure=given, valid=(*held_out, None)[0])
+    if graph and options.ess is None:
+        _note_unused_tables(graph)
+    _note_ending(network, options)
+    return network, perf_counter() - started
+
+
+def _note_bins(data: Dataset, options: Options, output: PathLike | None) -> None:
+    measured = any(v.measurement and v.measurement.density for v in data.variables)
+    if measured and not options.takes_continuous:
+        cause = f"the search {options.search!r}"
+        if not options.continuous:
+            cause = f"the format of {output}, unlike .json,"
+        elif options.bootstrap or options.score == "bdeu":
+            cause = spelled("bootstrap") if options.bootstrap else spelled("score", "bdeu")
+        note(f"{cause} takes no continuous variables, so every measurement is cut into bins")
+
+
+def _note_time(data: Dataset, table: Table, options: Options) -> None:
+    used = {*(variable.name for variable in data.variables), *options.time}
+    unused = {name: column for name, column in table.columns.items() if name not in used}
+    if options.time or not (stamps := timestamps_of(replace(table, columns=unused))):
+        return
+    if neighbours_are_alike(data):
+        note(
+            "neighbouring rows are alike, and are learned as separate cases; for a model that "
+            f"uses the past, forecasts and monitors, give {spelled('time', stamps[0])}"
+        )
+
+
+def _note_unused_tables(model: Network) -> None:
+    how = ""
+    if not (model.continuous or model.series):
+        how = f"; {spelled('ess')} makes them a prior that is worth so many rows"
+        if model.experience:
+            rows = float(model.experience.rows)
+            worth = spelled("ess", int(rows) if rows.is_integer() else rows)
+            how = f"; to add these rows to those that it remembers, give {worth}"
+    note(f"the model's arcs were used, but not its numbers{how}")
+
+
+def _note_ending(network: Network, options: Options) -> None:
+    if network.learned.get("interrupted"):
         note("interrupted: this is the best network found so far")
-    elif learned.timed_out and not (options.best_fit or options.target):  # those say more
-        found = "the best network so far" if learned.network.arcs else "a network without arcs"
-        note(f"{spelled('time_limit')} cut the search short: this is {found}")
-    return learned
+    elif network.learned.get("timed_out"):
+        found = "the best network so far" if network.arcs else "a network without arcs"
+        states = network.cards[-1] if network.hidden else 1
+        if states < (options.hidden or 1):
+            found += f", with {states:,} of the {options.hidden:,} hidden states"
+        note(f"{spelled('time_limit')} cut the learning short: this is {found}")
 
 
 def checked_options(settings: Mapping[str, Any], structure_given: bool = False) -> Options:
@@ -131,15 +183,3 @@ def checked_options(settings: Mapping[str, Any], structure_given: bool = False) 
     tiers: Any = settings.get("tiers")
     settings = {**settings, "tiers": read_tiers(tiers) if is_path(tiers) else tiers}
     return parse_options(settings, structure_given)
-
-
-def _parents_over(graph: Network | Arcs | None, data: Dataset) -> Dag | None:
-    """The graph's parents, renumbered to the order of the columns."""
-    if graph is None:
-        return None
-    if not isinstance(graph, Network):
-        with located("the structure does not suit the data"):
-            return dag_over([variable.name for variable in data.variables], graph)
-    position = {variable.name: v for v, variable in enumerate(data.variables)}
-    parents = dict(zip(graph.names, graph.parents, strict=True))
-    return tuple(tuple(position[graph.names[u]] for u in parents[name]) for name in position)

@@ -1,31 +1,21 @@
 """Predicting targets, or filling blanks, for each row of a table."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Unpack
+from collections.abc import Iterator, Sequence
+from typing import Unpack
 
-import numpy as np
 import pandas as pd
 
-from bncli.api.columns import check_columns
-from bncli.api.tables import check_layout, is_path, naming
-from bncli.errors import InputError, suggestion
+from bncli.api.logs import Log, keeps_rows
+from bncli.api.predicted_columns import check_interval
+from bncli.api.predictor import Predictor, Request
+from bncli.api.series import forecasts
+from bncli.api.tables import naming
+from bncli.errors import InputError
 from bncli.files import PathLike
-from bncli.inference.completion import likeliest_completions
-from bncli.inference.decisions import likeliest_states
-from bncli.inference.propagator import Propagator
-from bncli.model.dataset import MISSING
 from bncli.model.network import Network, check_network
-from bncli.model.variable import first_repeated, position_of
-from bncli.progress import Progress, note, silent
+from bncli.progress import Progress, silent
 from bncli.spelling import spelled
-from bncli.tables.cases import CaseEncoder
-from bncli.tables.column import Column
-from bncli.tables.files import read_batches
-from bncli.tables.frames import categorical, column_of, frame_of, names_of
-from bncli.tables.layout import Layout
-from bncli.tables.table import Table, text_for
-
-_SLICE_CELLS = 1_000_000  # marginals computed at once
+from bncli.tables.layout.keywords import Layout
 
 
 def predict(
@@ -33,6 +23,9 @@ def predict(
     data: pd.DataFrame | PathLike,
     targets: Sequence[str] = (),
     *,
+    fill: bool = False,
+    interval: float = 0.9,
+    ahead: int | None = None,
     keep: Sequence[str] = (),
     unknown: str = "error",
     **layout: Unpack[Layout],
@@ -40,11 +33,20 @@ def predict(
     """One row for each row of `data`, whose columns are matched to variables by name.
 
     The result holds the `keep` columns; for each target T, `T_predicted` and `P(T=state)`; then
-    `log_evidence` and `status`, which is `ok` or `impossible`. What a row says of the targets is
-    not evidence. Without targets the result is `data`, with its blanks filled by the most probable
-    explanation. A label that is no state is refused, or with `unknown="missing"` is unobserved.
-    With a path, the keywords of `read_data` apply too. Labels come back as text; `Classifier`
-    gives classes in their own type.
+    `log_evidence` and `status`, which is `ok` or `impossible`. If T is a number, `T_predicted` is
+    its mean, and `T_low` and `T_high` bound its central `interval`; none has a sign that the column
+    never had. What a row says of the targets is not evidence. They are by default the model's own.
+
+    With `fill`, or no target at all, the result is `data` with its blanks filled: labels by the
+    most probable explanation, and numbers by their means, in the column's precision.
+
+    A model with time also uses the earlier rows, their targets and signs too. With `ahead`, the
+    result is so many rows after the last, for each group: the time, and the targets, by default
+    all.
+
+    A label that is no state is refused, or with `unknown="missing"` is unobserved. With a path,
+    the keywords of `read_data` apply too. Labels come back as text; `Classifier` gives classes in
+    their own type.
 
     >>> import bncli, pandas as pd
     >>> asia = bncli.read_network("asia")
@@ -61,10 +63,11 @@ def predict(
     source = data
     if isinstance(data, pd.DataFrame) and data.index.name in set(_distinct(keep)) - set(data):
         source = data.reset_index()  # row names, as `read_data` gives them
-    parts = list(predict_batches(network, source, layout, targets, keep, unknown))
+    request = Request(targets, fill, interval, keep, unknown, ahead=ahead)
+    parts = list(predict_batches(network, source, layout, request))
     result = pd.concat(parts, ignore_index=True)
-    if not is_path(data):
-        return result.set_axis(data.index)  # type: ignore[union-attr]
+    if isinstance(data, pd.DataFrame) and ahead is None and keeps_rows(network):
+        return result.set_axis(data.index)
     # Batches have categories of their own, which concat gives up.
     return result.astype(dict.fromkeys(parts[0].select_dtypes("category"), "category"))
 
@@ -73,30 +76,39 @@ def predict_batches(
     network: Network,
     source: pd.DataFrame | PathLike,
     layout: Layout,
-    targets: Sequence[str],
-    keep: Sequence[str],
-    unknown: str,
+    request: Request,
     progress: Progress = silent,
 ) -> Iterator[pd.DataFrame]:
     """The result of `predict` in pieces, so that a file of any length fits in memory."""
     check_network(network)
-    check_layout(source, layout)
-    predictor = _Predictor(network, _distinct(targets), _distinct(keep), unknown)
-    batches: Iterable[Table | pd.DataFrame] = [source]
-    if is_path(source):
-        batches = read_batches(source, layout, network.variables, predictor.needs_text)
-    step = max(1, _SLICE_CELLS // sum(network.cards))
-    for number, batch in enumerate(batches):
+    request = _settled(request, network)
+    if request.ahead is not None:
+        yield from forecasts(
+            network,
+            source,
+            layout,
+            request.targets,
+            request.ahead,
+            request.interval,
+            request.unknown,
+        )
+        return
+    predictor = Predictor(network, request)
+    hidden = () if network.series else predictor.targets  # in a series they are later rows' past
+    log = Log(
+        network,
+        source,
+        layout,
+        request.unknown,
+        predictor.check_columns,
+        predictor.is_copied,
+        hidden,
+    )
+    for batch, data in log:
         with naming(source):
-            if number == 0:
-                predictor.check_columns(
-                    batch.names if isinstance(batch, Table) else names_of(batch)
-                )
-            codes = predictor.encoder.encode(batch, predictor.targets).codes
-            copied = predictor.copied(batch) if isinstance(batch, Table) else batch
-        for start in range(0, max(codes.shape[1], 1), step):
-            rows = slice(start, start + step)
-            yield predictor.answer(copied, rows, np.ascontiguousarray(codes[:, rows]))
+            copied = predictor.copied(batch)
+        for result in predictor.answers(copied.reset_index(drop=True), data, log.sort):
+            yield result
             progress(predictor.rows, None, "")
     predictor.finish()
 
@@ -105,96 +117,21 @@ def _distinct(names: Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(dict.fromkeys(names))
 
 
-class _Predictor:
-    def __init__(self, network: Network, targets: list[str], keep: list[str], unknown: str) -> None:
-        self._positions = {name: v for v, name in enumerate(network.names)}
-        self._network, self.targets, self._keep = network, targets, keep
-        self._check_request()
-        self.encoder = CaseEncoder(network.variables, unknown)
-        self._has_states = text_for(network.variables)
-        self._propagator = Propagator(network)
-        self.rows = self._impossible = self._first_impossible = 0
-
-    def _check_request(self) -> None:
-        if self._keep and not self.targets:
-            raise InputError(f"{spelled('keep')} needs a target; without one, every column is kept")
-        names = [*self._keep, *(name for t in self.targets for name in self._headings(t))]
-        if (name := first_repeated([*names, "log_evidence", "status"])) is not None:
-            raise InputError(f"the result has its own column {name!r}; rename the one to keep")
-
-    def _headings(self, target: str) -> list[str]:
-        states = self._network.variables[position_of(target, self._positions)].states
-        return [f"{target}_predicted", *(f"P({target}={state})" for state in states)]
-
-    def check_columns(self, names: list[str]) -> None:
-        for name in self._keep:
-            if name not in names:
-                hint = suggestion(name, names)
-                raise InputError(f"there is no column {name!r} for {spelled('keep')}; {hint}")
-        check_columns(self._network, names, self.targets)
-
-    def _is_copied(self, name: str) -> bool:
-        return not self.targets or name in self._keep
-
-    def needs_text(self, name: str) -> bool:
-        return self._is_copied(name) or self._has_states(name)
-
-    def copied(self, batch: Table) -> pd.DataFrame:
-        """The columns that go from a file into the result."""
-        remedy = ", so it cannot be copied to the result" + "; name a target" * (not self.targets)
-        return frame_of(
-            c.readable(remedy) for c in batch.columns.values() if self._is_copied(c.name)
+def _settled(request: Request, network: Network) -> Request:
+    """Checked, and with the targets that are meant: none, for filling."""
+    check_interval(request.interval)
+    targets, keep = _distinct(request.targets), _distinct(request.keep)
+    if request.ahead is not None and (keep or request.fill):
+        other = spelled("keep" if keep else "fill")
+        raise InputError(f"{spelled('ahead')} gives new rows, so it does not go with {other}")
+    if request.fill and targets:
+        raise InputError(
+            f"{spelled('fill')} fills the blanks of every column, so it takes no target"
         )
-
-    def answer(self, batch: pd.DataFrame, rows: slice, codes: np.ndarray) -> pd.DataFrame:
-        """The result for some rows of a batch, whose evidence is `codes`."""
-        frame = batch.iloc[rows].reset_index(drop=True)
-        result, possible = (self._predicted if self.targets else self._filled)(frame, codes)
-        if not (self._impossible or possible.all()):
-            self._first_impossible = self.rows + int(possible.argmin()) + 1
-        self._impossible += int((~possible).sum())
-        self.rows += codes.shape[1]
-        return result
-
-    def _predicted(self, frame: pd.DataFrame, codes: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
-        marginals, log_evidence = self._propagator.marginals(codes)
-        possible = log_evidence > -np.inf
-        names, starts = names_of(frame), np.cumsum([0, *self._network.cards])
-        result: dict[str, Any] = {name: frame.iloc[:, names.index(name)] for name in self._keep}
-        for target in self.targets:
-            v = self._positions[target]
-            p = marginals[:, starts[v] : starts[v + 1]]
-            predicted = categorical(self._network.variables[v].states, likeliest_states(p))
-            result.update(zip(self._headings(target), [predicted, *p.T], strict=True))
-        result["log_evidence"] = log_evidence
-        result["status"] = categorical(["ok", "impossible"], (~possible).astype(np.int8))
-        return pd.DataFrame(result), possible
-
-    def _filled(self, frame: pd.DataFrame, codes: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
-        explanation, log_evidence = likeliest_completions(self._propagator, codes)
-        possible = log_evidence > -np.inf
-        result = dict(frame.items())
-        for key, name in zip(frame.columns, names_of(frame), strict=True):
-            if (v := self._positions.get(name)) is not None:
-                guesses = np.where((codes[v] == MISSING) & possible, explanation[v], MISSING)
-                states = self._network.variables[v].states
-                result[key] = _overlaid(column_of(name, result[key].array), states, guesses)
-        return pd.DataFrame(result), possible
-
-    def finish(self) -> None:
-        self.encoder.note_unknown()
-        if self._impossible:
-            outcome = "status is 'impossible'" if self.targets else "blanks stay blank"
-            note(
-                f"the model gives probability zero to {self._impossible:,} of {self.rows:,} rows, "
-                f"first to row {self._first_impossible}; their {outcome}"
-            )
-
-
-def _overlaid(column: Column, states: Sequence[str], guesses: np.ndarray) -> pd.Categorical:
-    """The column's own text, raw numbers included, but a state wherever there is a guess."""
-    own = column.spread(np.arange(len(column.values)) + len(states), MISSING, np.int32)
-    labels = [*states, *column.labels()]
-    both = Column(column.name, list(range(len(labels))), np.where(guesses < 0, own, guesses))
-    merged = both.relabel(labels)
-    return categorical(merged.values, merged.codes)
+    if not (targets or request.fill) and network.target is not None:
+        targets = [network.target]
+    if keep and not targets:
+        raise InputError(f"{spelled('keep')} needs a target; without one, every column is kept")
+    if request.interval != Request().interval and not targets and request.ahead is None:
+        raise InputError(f"{spelled('interval')} needs a target; without one, blanks are filled")
+    return request._replace(targets=targets, keep=keep)

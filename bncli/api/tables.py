@@ -9,8 +9,8 @@ from bncli.errors import InputError, located
 from bncli.files import PathLike
 from bncli.model.variable import Variable
 from bncli.progress import Progress, silent
-from bncli.tables.files import read_table
-from bncli.tables.layout import Layout
+from bncli.tables.files import place_of, read_table
+from bncli.tables.layout.keywords import Layout
 from bncli.tables.table import Table, as_table, text_for
 
 if TYPE_CHECKING:
@@ -26,7 +26,8 @@ def read_data(path: PathLike, **layout: Unpack[Layout]) -> "pd.DataFrame":
     unless given; the `encoding` is UTF-8 and the `quote` is `"` unless given. `sheet` chooses among
     a workbook's sheets. Of several `header_rows` the first has the names; with `header=False` the
     columns are named V1, V2, ... Blank cells become NaN, and so do the `na_values`: by default ?,
-    NA, NaN in any case, #N/A and #NULL!. Row names, as R and pandas write them, become the index.
+    NA, NaN in any case, #N/A, #NULL! and a far -9999. `long=(tag, value)` makes a column of each
+    tag's values. Row names, as R and pandas write them, become the index.
 
     >>> import bncli, pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -42,7 +43,7 @@ def read_data(path: PathLike, **layout: Unpack[Layout]) -> "pd.DataFrame":
     check_layout(path, layout)
     table = read_table(path, layout, as_text=lambda name: True)
     with naming(path):
-        return frame_of_file(table)
+        return frame_of_file(table.columns.values(), table.row_names)
 
 
 def load_table(
@@ -74,4 +75,4 @@ def check_layout(source: Any, keywords: Layout) -> None:
 
 def naming(source: Any) -> AbstractContextManager[None]:
     """Put the path, if `source` is one, before the message of a refusal."""
-    return located(str(source)) if is_path(source) else nullcontext()
+    return located(place_of(source)) if is_path(source) else nullcontext()

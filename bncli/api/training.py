@@ -1,100 +1,142 @@
 """The tables that a learner is given, read and encoded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, TypedDict, Unpack, cast
 
 import numpy as np
 
 from bncli.api.tables import Data, is_path, load_table
 from bncli.errors import InputError, listing, located, suggestion
-from bncli.learning.options import Options
+from bncli.evaluation.copies import case_weights
+from bncli.evaluation.splits import Splits
+from bncli.files import PathLike
+from bncli.learning.options.declarations import Options
 from bncli.model.dataset import MISSING, Dataset
 from bncli.model.network import Network
 from bncli.model.variable import Variable
-from bncli.progress import Progress, note, silent
-from bncli.tables.binnings import Binnings
-from bncli.tables.declarations import declared_variables, read_edges, read_states
-from bncli.tables.encoding import encode, encode_together
-from bncli.tables.layout import Layout
-from bncli.tables.lookup import Lookup
+from bncli.progress import Progress, note, silent, without_repeats
+from bncli.tables.columns.column import Column
+from bncli.tables.encoding.binnings import Binnings
+from bncli.tables.encoding.declarations import declared_variables, read_edges, read_states
+from bncli.tables.encoding.encode import encode_together
+from bncli.tables.encoding.lookup import Lookup
+from bncli.tables.layout.keywords import Layout
 from bncli.tables.table import Table
 
-
-def training_data(source: Data, layout: Layout, **options: Any) -> Dataset:
-    """Read and encode one table. The options are those of `common_data`."""
-    return common_data([source], layout, **options)[0]
+States = Mapping[str, Sequence[str]] | PathLike
+Edges = Mapping[str, Sequence[float] | int] | PathLike
 
 
-def common_data(
-    sources: Sequence[Data],
-    layout: Layout,
-    *,
-    ignore: Sequence[str] = (),
-    weights: str | None = None,
-    states: Any = None,
-    graph: Network | None = None,
-    progress: Progress = silent,
-    **binning: Any,
-) -> list[Dataset]:
-    """Read a training table and any that are held out, and encode them under common states.
+class Columns(TypedDict, total=False):
+    """What a user says of a table's columns."""
 
-    With a `graph`, only its variables are taken. `binning` is for `binning_options`.
-    """
-    declared, ignore, binning = declared_states(states), _names(ignore), binning_options(**binning)
-    known = [*(graph.variables if graph else ()), *declared.values()]
-    unread = set(ignore) - {weights}
-    tables = [load_table(source, layout, known, unread, progress) for source in sources]
-    if graph:
-        with located(tables[0].place):
-            ignore += _outside(graph, tables[0], {*ignore, weights})
-            declared = _states_of(graph, tables, [*declared, *binning["edges"]]) | declared
-    return encode_together(tables, ignore=ignore, weights=weights, states=declared, **binning)
+    ignore: Sequence[str]
+    bins: int | str | None
+    edges: Edges | None
+    weights: str | None
+    states: States | None
 
 
-def train_and_test(
-    source: Data, test: "Data | None", layout: Layout, seed: int, **columns: Any
-) -> tuple[Dataset, Dataset]:
-    """As `common_data`. Without a `test` table, a random fifth of the rows is held out."""
-    if test is not None:
-        train, held_out = common_data([source, test], layout, **columns)
-        return train, held_out
-    from bncli.learning.holdout import held_out_rows, split_copies  # loads inference
-
-    table, options = table_to_divide(source, layout, **columns)
-    held = held_out_rows(table.rows, seed)
-    data = encode(table, fit_rows=np.flatnonzero(~held), **options)
-    with located(table.place):
-        parts = split_copies(data, held, seed)
-    note(f"held out a random fifth of the rows to test on ({parts[1].total_weight:,.0f})")
-    return parts
+def columns_among(arguments: Mapping[str, Any]) -> Columns:
+    """Those of a function's arguments, its `locals()`, that are about columns."""
+    return cast(Columns, {k: v for k, v in arguments.items() if k in Columns.__annotations__})
 
 
-def table_to_divide(
-    source: Data,
-    layout: Layout,
-    *,
-    ignore: Sequence[str] = (),
-    weights: str | None = None,
-    states: Any = None,
-    graph: Network | None = None,
-    **binning: Any,
-) -> tuple[Table, dict[str, Any]]:
-    """A table that is read but not yet encoded, and the keywords for `encode`."""
-    declared, ignore, binning = declared_states(states), _names(ignore), binning_options(**binning)
-    known = [*(graph.variables if graph else ()), *declared.values()]
-    table = load_table(source, layout, known, set(ignore) - {weights})
-    return table, {"ignore": ignore, "weights": weights, "states": declared, **binning}
+class Encoding:
+    """How the tables of one run become `Dataset`s. With a `graph`, only its variables are taken."""
+
+    def __init__(
+        self, columns: Columns, options: Options | None = None, graph: Network | None = None
+    ) -> None:
+        self._options, self._graph = options or Options(), graph
+        self._weights, self._bins = columns.get("weights"), columns.get("bins")
+        self._ignore = _names(columns.get("ignore", ()))
+        self._states = declared_states(columns.get("states"))
+        edges: Any = columns.get("edges")
+        self._edges = read_edges(edges) if is_path(edges) else {} if edges is None else edges
+        Binnings(self._bins, self._edges, None, None)  # refuses them before any table is read
+        # These columns are read, but are no variables.
+        self._roles = {self._weights, self._options.group, *self._options.time}
+
+    def read(
+        self, sources: Sequence[Data], layout: Layout, progress: Progress = silent
+    ) -> list[Table]:
+        graph, unread = self._graph, set(self._ignore) - self._roles
+        known = [*(graph.variables if graph else ()), *self._states.values()]
+        tables = [load_table(source, layout, known, unread, progress) for source in sources]
+        if graph:
+            with located(tables[0].place):
+                self._ignore += _outside(graph, tables[0], {*self._ignore, *self._roles})
+                given = [*self._states, *self._edges]
+                self._states = _states_of(graph, tables, given) | self._states
+        return tables
+
+    def encode(self, tables: Sequence[Table], weights: np.ndarray | None = None) -> list[Dataset]:
+        """A training table and any that are held out, under common states. `weights` take the
+        place of a single table's own.
+
+        How many bins the rows can bear depends on what they count as, which only their codes tell.
+        """
+        with without_repeats():
+            data, *held_out = self._encoded(tables, None if weights is None else [weights])
+            if data.clock or not any(variable.edges for variable in data.variables):
+                return [data, *held_out]
+            cases, apart = case_weights(data), None
+            if self._options.target is not None:
+                settled = data if cases is None else replace(data, weights=cases)
+                apart = Splits(settled, target=self._options.target).apart()
+            if cases is None and apart is None:
+                return [data, *held_out]
+            first = data.row_weights() if cases is None else cases
+            all_weights = [first, *(part.row_weights() for part in held_out)]
+            again, *held_out = self._encoded(tables, all_weights, apart)
+        return [replace(again, weights=data.weights), *held_out]
+
+    def keep_to(self, data: Dataset, table: Table) -> None:
+        """From now on, leave out the columns that this encoding of the table left out."""
+        used = {*(variable.name for variable in data.variables), *self._roles}
+        self._ignore += [name for name in table.columns if name not in used]
+
+    def _encoded(
+        self,
+        tables: Sequence[Table],
+        weights: Sequence[np.ndarray] | None,
+        apart: np.ndarray | None = None,
+    ) -> list[Dataset]:
+        options, column = self._options, self._weights
+        if weights is not None:
+            column = column or "".join(("weight of ", *tables[0].names))  # no column has this name
+            tables = [_with_weights(t, column, w) for t, w in zip(tables, weights, strict=True)]
+        return encode_together(
+            tables,
+            ignore=self._ignore,
+            weights=column,
+            states=self._states,
+            bins=self._bins,
+            edges=self._edges,
+            target=None if options.time else options.target,
+            budget=options.likely_budget,
+            continuous=options.takes_continuous,
+            group=options.group,
+            time=options.time,
+            every=options.every,
+            apart=apart,
+        )
 
 
-def binning_options(
-    bins: int | str | None = None, edges: Any = None, options: Options | None = None
-) -> dict[str, Any]:
-    """The keywords of `encode` that place cuts, given the learner's `options`."""
-    target, budget = (options.target, options.likely_budget) if options else (None, None)
-    edges = read_edges(edges) if is_path(edges) else {} if edges is None else edges
-    Binnings(bins, edges, target, budget)  # refuses them before any table is read
-    return {"bins": bins, "edges": edges, "target": target, "budget": budget}
+def _with_weights(table: Table, name: str, weights: np.ndarray) -> Table:
+    column = Column(name, [], np.full(table.rows, MISSING), weights)
+    return replace(table, columns={**table.columns, name: column})
+
+
+def training_data(
+    source: Data, layout: Layout, options: Options | None = None, **columns: Unpack[Columns]
+) -> Dataset:
+    """Read and encode one table."""
+    encoding = Encoding(columns, options)
+    return encoding.encode(encoding.read([source], layout))[0]
 
 
 def declared_states(states: Any) -> dict[str, Variable]:
@@ -124,18 +166,6 @@ def _has_namesake(name: str, table: Table, graph: Network) -> bool:
     """Whether a column that is no variable is named so alike that it is probably misspelled."""
     spare = [other.casefold() for other in table.columns if other not in graph.names]
     return name not in table.names and bool(get_close_matches(name.casefold(), spare, cutoff=0.8))
-
-
-def with_absent(data: Dataset, graph: Network | None) -> tuple[Dataset, list[str]]:
-    """The data with a blank column for each variable of the graph that it lacks; their names."""
-    present = {variable.name for variable in data.variables}
-    absent = [v for v in (graph.variables if graph else ()) if v.name not in present]
-    if not absent:
-        return data, []
-    names = [variable.name for variable in absent]
-    note(f"taken as hidden, having no column: {listing(names)}")
-    codes = np.vstack([data.codes, np.full((len(absent), data.rows), MISSING, data.codes.dtype)])
-    return Dataset((*data.variables, *absent), codes, data.weights), names
 
 
 def _states_of(graph: Network, tables: list[Table], declared: Iterable[str]) -> dict[str, Variable]:

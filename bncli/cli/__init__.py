@@ -3,9 +3,11 @@
 Command modules import the library inside their functions, to keep `--help` quick.
 """
 
+import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -14,7 +16,9 @@ from importlib import import_module
 import click
 
 from bncli.cli.console import progress_bar, show_notes
+from bncli.cli.headings import format_options
 from bncli.errors import InputError
+from bncli.files import protecting_inputs
 from bncli.progress import showing_compilation
 from bncli.spelling import spelling_for
 
@@ -23,7 +27,7 @@ _compiling = partial(progress_bar, "Compiling kernels")
 # By task, as --help lists them. Each is a module of this package that defines `command`.
 _COMMANDS = {
     "Learn from a table": ["learn", "frontier", "evaluate", "crossval", "compare"],
-    "Ask a model": ["query", "explain", "predict", "sample"],
+    "Ask a model": ["query", "explain", "predict", "monitor", "sample"],
     "Inspect, make and ship models": ["info", "draw", "generate", "convert", "export"],
     "Run experiments": ["bench", "report"],
     "Set up": ["warm-up"],
@@ -43,7 +47,9 @@ class _Commands(Mapping[str, click.Command]):
     def __getitem__(self, name: str) -> click.Command:
         if name not in iter(self):
             raise KeyError(name)
-        return import_module(f"bncli.cli.{name.replace('-', '_')}").command
+        command = import_module(f"bncli.cli.{name.replace('-', '_')}").command
+        command.format_options = partial(format_options, command)
+        return command
 
 
 class _Group(click.Group):
@@ -85,7 +91,7 @@ def _closed_pipe() -> int:
 )
 @click.version_option(package_name="bncli")
 def bncli() -> None:
-    """Learn discrete Bayesian networks that are cheap to use.
+    """Learn Bayesian networks that are cheap to use.
 
     \b
     Example:
@@ -98,7 +104,12 @@ def bncli() -> None:
 def run(arguments: list[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
-        with show_notes(), spelling_for("command"), showing_compilation(_compiling):
+        with (
+            show_notes(),
+            spelling_for("command"),
+            showing_compilation(_compiling),
+            protecting_inputs(),
+        ):
             status = bncli.main(arguments, prog_name="bncli", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:
@@ -130,7 +141,15 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     # Each of these saves tens of milliseconds, of the few hundred that a query takes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start a thread for each core
-    gc.set_threshold(50_000)  # imports make many objects, and no garbage
-    status = run()
-    gc.freeze()  # nor need the interpreter look for any as it ends
-    sys.exit(status)
+    gc.set_threshold(200_000)  # imports make many objects, and no garbage
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinding removes scratch files
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # so it runs after the handlers that the command adds
+    statuses.append(run())
+    sys.exit(statuses[0])
+
+
+def _leave(statuses: list[int]) -> None:
+    """After a success all output is written, and the interpreter need not take itself apart."""
+    if statuses == [0]:
+        os._exit(0)

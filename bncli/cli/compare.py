@@ -1,11 +1,15 @@
 """`bncli compare`."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
 
+from bncli.api.notation import conditional
 from bncli.cli.console import json_option, print_json
+from bncli.cli.probabilities import aligned, probability
 from bncli.errors import shown
 
 if TYPE_CHECKING:
@@ -20,11 +24,11 @@ if TYPE_CHECKING:
 )
 @json_option
 def command(first: str, second: str, output: str | None, as_json: bool) -> None:
-    """Say how the structures of two models differ.
+    """Say how two models differ, in their arcs and in their numbers.
 
     FIRST and SECOND are model files, bundled names, or CSV files of arcs with the columns from
     and to. They are compared by their essential graphs, so the direction of an arc counts only
-    where data could show it. Precision and recall take SECOND for the truth.
+    where data could show it. Precision, recall and divergence take SECOND for the truth.
 
     \b
     Examples:
@@ -32,19 +36,42 @@ def command(first: str, second: str, output: str | None, as_json: bool) -> None:
       bncli compare learned.json arcs.csv -o difference.svg
     """
     from bncli.api.comparison import compare_titled
-    from bncli.learning.given import load_structure
+    from bncli.learning.options.structure import load_structure
 
     structures = [load_structure(first), load_structure(second)]
     result = compare_titled(structures, (first, second), output)
     if as_json:
-        print_json(asdict(result))
+        infinite = result.divergence == math.inf  # for which JSON has no number
+        print_json(asdict(result) | ({"divergence": "inf"} if infinite else {}))
         return
     click.echo(f"Equivalent: {'yes' if result.equivalent else 'no'}")
     click.echo(f"Inclusion neighbours: {_neighbours(result, first, second)}")
     click.echo(f"Structural Hamming distance: {result.shd}")
     click.echo(f"Skeleton: precision {_share(result.precision)}, recall {_share(result.recall)}")
+    if result.divergence is not None:
+        click.echo(f"Divergence: {_divergence(result, first, second)}")
     if result.differences:
         click.echo("\n" + _differences(result, first, second))
+    if result.changed_rows:
+        click.echo("\n".join(_changed_rows(result, first, second)))
+
+
+def _divergence(result: "Comparison", first: str, second: str) -> str:
+    if result.divergence == math.inf:
+        return f"infinite, as {first} rules out cases that {second} allows"
+    error = "" if result.divergence_error is None else f" ± {result.divergence_error:.2g} (sampled)"
+    return f"{result.divergence:.4g}{error} nats per case"
+
+
+def _changed_rows(result: "Comparison", first: str, second: str) -> Iterator[str]:
+    yield "\nRows of tables that differ most, each by its most changed state"
+    lines = [["", first, second]]
+    for variable, parents, one, other in result.changed_rows:
+        state = max(one, key=lambda state: round(abs(one[state] - other[state]), 12))
+        lines.append(
+            [conditional(variable, state, parents), *map(probability, (one[state], other[state]))]
+        )
+    yield from aligned(lines)
 
 
 def _share(value: float | None) -> str:

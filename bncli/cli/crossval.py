@@ -30,7 +30,8 @@ def command(
     """Estimate how well `learn`, with these flags, does on new rows.
 
     Learns without each fold in turn, states and bins included, and evaluates on that fold. With
-    --target or --class, that column is scored, and the folds are stratified by it.
+    --target or --class, that column is scored, and copies of a row, groups and
+    neighbours that are alike stay in one fold.
 
     \b
     Examples:

@@ -25,7 +25,8 @@ def command(model: str, data: str, layout: Any, as_json: bool, **settings: Any) 
     """Score a model on a table: its log-likelihood, and how well it predicts a target.
 
     The log-likelihood is that of each row's observed cells. A target is predicted from the rest of
-    its row, and scored beside always answering its prior.
+    its row, and scored beside always answering its prior: labels by accuracy and log-loss, a
+    number by its errors and by how often its interval holds it.
 
     \b
     Examples:

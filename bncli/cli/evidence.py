@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bncli.api.notation import split_setting
 from bncli.errors import InputError, located
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ evidence_option = click.option(
     "--evidence",
     metavar="VAR=STATE",
     multiple=True,
-    help="An observation; a binned variable also takes a raw number. Repeatable.",
+    help="An observation: a state, or a measurement's number. Repeatable.",
 )
 likelihood_option = click.option(
     "--likelihood",
@@ -32,10 +33,12 @@ do_option = click.option(
 )
 
 
-def findings_of(arguments: Sequence[str], names: Sequence[str], flag: str = "-e") -> dict[str, str]:
+def findings_of(
+    arguments: Sequence[str], names: Sequence[str], flag: str = "-e", value: str = "STATE"
+) -> dict[str, str]:
     findings: dict[str, str] = {}
     for argument in arguments:
-        name, state = _split(argument, names, flag)
+        name, state = _split(argument, names, flag, value)
         if findings.setdefault(name, state) != state:
             raise InputError(f"{flag}: {name!r} is given as both {findings[name]!r} and {state!r}")
     return findings
@@ -66,10 +69,8 @@ def intervened(network: "Network", settings: Mapping[str, str], *known: Mapping)
         return intervene(network, settings)
 
 
-def _split(argument: str, names: Sequence[str], flag: str) -> tuple[str, str]:
-    # Names and states may both hold "=", so the longest name that fits decides.
-    fitting = (name for name in names if argument.startswith(f"{name}="))
-    name = max(fitting, key=len, default=argument.partition("=")[0])
-    if not (state := argument[len(name) + 1 :]):
-        raise InputError(f"{flag} {argument!r}: write it as VAR=STATE")
+def _split(argument: str, names: Sequence[str], flag: str, value: str = "STATE") -> tuple[str, str]:
+    name, state = split_setting(argument, names)
+    if not state:
+        raise InputError(f"{flag} {argument!r}: write it as VAR={value}")
     return name, state

@@ -9,12 +9,12 @@ from bncli.cli.console import progress_bar
 from bncli.cli.data_options import data_options
 from bncli.cli.learn_options import column_options, frontier_options
 
-_TEST_LL = "Test LL", "test_ll", 3
+_FITS = {"log_loss": ("Log-loss", 4), "rmse": ("RMSE", 4), "test_ll": ("Test LL", 3)}
 
 
 @click.command("frontier")
 @click.argument("source", metavar="DATA")
-@click.option("--test", metavar="DATA", help="Rows to test on. [default: a random fifth of DATA]")
+@click.option("--test", metavar="DATA", help="Rows to test on. [default: a fifth of DATA]")
 @click.option(
     "-o", "--output", metavar="FOLDER", required=True, help="For the models, table and plot."
 )
@@ -26,7 +26,7 @@ def command(
     test: str | None,
     output: str,
     settings: dict[str, Any],
-    columns: dict[str, Any],
+    columns: Any,
     layout: Any,
 ) -> int:
     """Show what each junction tree size buys in fit.
@@ -44,7 +44,8 @@ def command(
 
     with progress_bar("Sweeping", "budgets") as progress:
         table, interrupted = sweep_table(source, test, output, layout, columns, settings, progress)
-    heading, key, digits = ("Log-loss", "log_loss", 4) if "log_loss" in table else _TEST_LL
+    key = next(key for key in _FITS if key in table)
+    heading, digits = _FITS[key]
     click.echo(f"{'Tree size':>11}{'Arcs':>7}{heading:>12}{'µs/case':>11}  Model")
     for row in table.itertuples():
         fit = f"{getattr(row, key):>12,.{digits}f}"

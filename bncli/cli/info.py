@@ -57,6 +57,7 @@ def command(
         sections = (
             _summary(facts),
             _cliques(facts),
+            _blocks(facts),
             _essential(facts),
             _imset(facts),
             _table(facts),
@@ -67,12 +68,10 @@ def command(
 def _summary(facts: Facts) -> Iterator[str]:
     from bncli.model.network import count_text
 
-    cards = [len(states) for states in facts["variables"].values()]
-    states = f"{min(cards):,} to {max(cards):,}" if min(cards) < max(cards) else f"{cards[0]:,}"
     most_parents = max(Counter(child for _, child in facts["arcs"]).values(), default=0)
     rows = {
         "Network": shown(facts["name"]),
-        "Variables": f"{len(cards):,}; states of each: {states}",
+        "Variables": _variables(facts),
         "Arcs": f"{len(facts['arcs']):,}; most parents: {most_parents}",
         "Tables": f"{facts['cpt_size']:,} cells; free parameters: {facts['parameters']:,}",
         "Junction tree": f"{count_text(facts['jt_size'])} entries; "
@@ -80,17 +79,44 @@ def _summary(facts: Facts) -> Iterator[str]:
         "Memory": f"{_memory(facts['jt_bytes'])} for exact inference, on each thread",
         "Cliques": _groups(facts["cliques"]),
         "Atoms": _groups(facts["atoms"]),
+        "Blocks": _groups([members for members, _, _ in facts["blocks"]]),
+        "Continuous": _abridged(facts["continuous"]),
+        "Hidden": _abridged(facts["hidden"]),
+        "Target": shown(facts["target"] or ""),
+        "Time": _time(facts),
     }
-    if facts["hidden"]:
-        rows["Hidden"] = _abridged(facts["hidden"])
+    if facts["experience"]:
+        rows["Experience"] = f"{facts['experience']:.12g} rows, whose counts it remembers"
     if isinstance(options := facts["learned"].get("options"), dict):
         used = {"rows": facts["learned"].get("rows")} | options
-        rows["Learned with"] = shown(", ".join(f"{key}={value}" for key, value in used.items()))
-    return (f"{title:<15}{text}" for title, text in rows.items())
+        given = (f"{key}={value}" for key, value in used.items() if value is not None)
+        rows["Learned with"] = shown(", ".join(given))
+    return (f"{title:<15}{text}" for title, text in rows.items() if text)
+
+
+def _variables(facts: Facts) -> str:
+    cards = [len(states) for states in facts["variables"].values() if states]
+    if not cards:
+        return f"{len(facts['variables']):,}, all continuous"
+    states = f"{min(cards):,} to {max(cards):,}" if min(cards) < max(cards) else f"{cards[0]:,}"
+    if count := len(facts["continuous"]):
+        return f"{len(facts['variables']):,}; {count:,} continuous; states of the others: {states}"
+    return f"{len(cards):,}; states of each: {states}"
+
+
+def _time(facts: Facts) -> str:
+    if (time := facts["time"]) is None:
+        return ""
+    step = f"{time['step']:g}{' s' if time['seconds'] else ''}"
+    clock = f"{_abridged(time['columns'])}, in steps of {step}" if time["columns"] else "row by row"
+    group = f", for each {shown(time['group'])}" if time["group"] else ""
+    lags = [lag for _, lag, _ in facts["lagged"]]
+    arcs = f"arcs from earlier rows: {len(lags):,}; longest lag: {max(lags, default=0)}"
+    return f"{clock}{group}; {arcs}"
 
 
 def _groups(groups: Sequence[Sequence[str]]) -> str:
-    return f"{len(groups):,}; most variables in one: {max(map(len, groups)):,}"
+    return f"{len(groups):,}; most variables in one: {max(map(len, groups)):,}" if groups else ""
 
 
 def _memory(size: int) -> str:
@@ -101,14 +127,29 @@ def _memory(size: int) -> str:
 
 
 def _cliques(facts: Facts) -> Iterator[str]:
+    sized = [
+        (math.prod(len(facts["variables"][name]) for name in clique), _abridged(clique))
+        for clique in facts["cliques"][:_HEAVIEST]
+    ]
+    return _heaviest("cliques", sized, facts["jt_size"])
+
+
+def _blocks(facts: Facts) -> Iterator[str]:
+    sized = [
+        (size, _abridged(members) + (f" | {_abridged(parents)}" if parents else ""))
+        for members, parents, size in facts["blocks"][:_HEAVIEST]
+    ]
+    return _heaviest("blocks of continuous variables", sized, facts["jt_size"])
+
+
+def _heaviest(kind: str, sized: Sequence[tuple[int, str]], total: int) -> Iterator[str]:
     from bncli.model.network import count_text
 
-    cliques = facts["cliques"][:_HEAVIEST]
-    sizes = [math.prod(len(facts["variables"][name]) for name in clique) for clique in cliques]
-    width = max(len(count_text(size)) for size in sizes)
-    yield "\nHeaviest cliques: entries, share of the tree, variables"
-    for clique, size in zip(cliques, sizes, strict=True):
-        yield f"  {count_text(size):>{width}}  {size / facts['jt_size']:4.0%}  {_abridged(clique)}"
+    if sized:
+        width = max(len(count_text(size)) for size, _ in sized)
+        yield f"\nHeaviest {kind}: entries, share of the tree, variables"
+        for size, names in sized:
+            yield f"  {count_text(size):>{width}}  {size / total:4.0%}  {names}"
 
 
 def _abridged(names: Sequence[str]) -> str:
@@ -137,7 +178,12 @@ def _imset(facts: Facts) -> Iterator[str]:
 def _table(facts: Facts) -> Iterator[str]:
     if table := facts.get("table"):
         name, parents = table["variable"], [*map(shown, table["parents"])]
-        yield f"\nP({shown(name)}" + (f" | {', '.join(parents)})" if parents else ")")
-        rule = ["|"] if parents else []
-        rows = [[*map(shown, key), *rule, *map(probability, row)] for key, row in table["rows"]]
-        yield from aligned([[*parents, *rule, *map(shown, facts["variables"][name])], *rows])
+        if continuous := name in facts["continuous"]:
+            yield f"\n{shown(name)} is Gaussian, with a slope for each continuous parent"
+        else:
+            yield f"\nP({shown(name)}" + (f" | {', '.join(parents)})" if parents else ")")
+        rule, text = ["|"] if parents else [], "{:.6g}".format if continuous else probability
+        rows = [[*map(shown, key), *rule, *map(text, row)] for key, row in table["rows"]]
+        yield from aligned([[*parents, *rule, *map(shown, table["columns"])], *rows])
+        if table["warped"]:
+            yield f"  On a warped scale, not in the data's units: {_abridged(table['warped'])}"

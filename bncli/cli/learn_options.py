@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from bncli.cli.option_group import Decorator, option_group
-from bncli.learning.option_types import Option, arcs
-from bncli.learning.options import OPTIONS
+from bncli.learning.options.declarations import OPTIONS
+from bncli.learning.options.types import Option, arcs, names
 from bncli.spelling import flag
 
 # These come first in the help.
@@ -27,7 +27,7 @@ def _is_whole(text: str | None) -> bool:
     return text is not None and text.strip().removeprefix("+").isdecimal()
 
 
-# The keywords of `api.training.common_data`.
+# The keywords of `api.training.Columns`.
 column_options = option_group(
     "columns",
     ignore=click.option("--ignore", multiple=True, metavar="COL", help="Leave a column out."),
@@ -35,8 +35,8 @@ column_options = option_group(
         "--bins",
         callback=lambda context, option, text: int(text) if _is_whole(text) else text,
         metavar="K|auto",
-        help="Cut numeric columns into K bins of equal count, or choose the cuts for each. "
-        "[default: auto with a target]",
+        help="For a discrete network: cut numeric columns into K bins of equal count, or choose "
+        "the cuts for each.",
     ),
     edges=click.option(
         "--edges", metavar="FILE", help="YAML with lines like `age: [18, 40, 65]` or `income: 8`."
@@ -58,7 +58,9 @@ def _flag(keyword: str, declared: Option, help: str) -> Decorator:
         name = flag(f"no_{keyword}" if declared.default else keyword)
         return click.option(name, keyword, flag_value=not declared.default, default=None, help=help)
     form: dict[str, Any] = {"nargs": 2, "multiple": True} if declared.type is arcs else {}
-    return click.option(flag(keyword), keyword, metavar=declared.metavar, help=help, **form)
+    form |= {"multiple": True} if declared.type is names else {}
+    short = ["-t"] * (keyword == "target")
+    return click.option(*short, flag(keyword), keyword, metavar=declared.metavar, help=help, **form)
 
 
 def _help(declared: Option) -> str:

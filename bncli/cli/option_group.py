@@ -7,7 +7,7 @@ from typing import Any
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def option_group(group: str, **options: Decorator) -> Decorator:
+def option_group(group: str, /, **options: Decorator) -> Decorator:
     """Add options, keyed by their parameter names, and pass those given as one dict, `group`."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -3,7 +3,14 @@
 import click
 
 from bncli.cli.bench import is_config, refuse_options, run_configs
-from bncli.cli.evidence import do_option, evidence_option, findings_of, intervened
+from bncli.cli.evidence import (
+    do_option,
+    evidence_option,
+    findings_of,
+    intervened,
+    likelihood_option,
+    likelihoods_of,
+)
 
 
 @click.command("sample")
@@ -24,6 +31,7 @@ from bncli.cli.evidence import do_option, evidence_option, findings_of, interven
     help="Blank each cell with this probability. [default: 0]",
 )
 @evidence_option
+@likelihood_option
 @do_option
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="S", help="[default: 0]")
 @click.option(
@@ -37,6 +45,7 @@ def command(
     rows: int,
     missing: float,
     evidence: tuple[str, ...],
+    likelihood: tuple[tuple[str, float], ...],
     do: tuple[str, ...],
     seed: int,
     output: str | None,
@@ -52,7 +61,7 @@ def command(
       bncli sample experiment.yaml -o results
     """
     if is_config(source):
-        given = {"rows", "missing", "evidence", "do", "seed"}
+        given = {"rows", "missing", "evidence", "likelihood", "do", "seed"}
         refuse_options(given, "a NETWORK; a config has its own settings")
         return run_configs([source], "sample", output)
 
@@ -64,6 +73,10 @@ def command(
         check_writable(output)
     network = read_network(source)
     findings = findings_of(evidence, network.names)
-    network = intervened(network, findings_of(do, network.names, "--do"), findings)
-    write_table(sample(network, rows, missing=missing, seed=seed, evidence=findings), output)
+    weights = likelihoods_of(likelihood, network.names)
+    network = intervened(network, findings_of(do, network.names, "--do"), findings, weights)
+    cases = sample(
+        network, rows, missing=missing, seed=seed, evidence=findings, likelihoods=weights
+    )
+    write_table(cases, output)
     return 0

@@ -18,6 +18,8 @@ hide_option = click.option(
 )
 
 _HEADINGS = {"accuracy": "Accuracy", "log_loss": "Log-loss", "auc": "AUC", "brier": "Brier score"}
+_HEADINGS |= {"rmse": "RMSE", "mae": "MAE", "crps": "CRPS", "coverage": "In the 90% interval"}
+_DECIMALS = ",.4f"
 _LONGEST_HEADING = 12  # longer labels are numbered, to keep the confusion matrix narrow
 
 
@@ -47,20 +49,31 @@ def _lines(result: Mapping[str, Any]) -> Iterator[str]:
         return
     yield f"Target          {shown(result['target'])}\n"
     table = [["", "Model", *(["95% interval"] if intervals else []), "Prior"]]
-    for key, heading in _HEADINGS.items():
-        interval = [_interval(intervals[key])] if intervals else []
-        table.append([heading, _number(result[key]), *interval, _number(result["prior"][key])])
+    for key, prior in result["prior"].items():
+        form = _form(key, result[key])
+        interval = [_interval(intervals[key], form)] if intervals else []
+        table.append([_HEADINGS[key], _number(result[key], form), *interval, _number(prior, form)])
     yield from _aligned(table)
-    yield ""
-    yield from _aligned(_confusion(result["states"], result["confusion"]))
+    if "confusion" in result:
+        yield ""
+        yield from _aligned(_confusion(result["states"], result["confusion"]))
 
 
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.4f}"
+def _form(key: str, value: float | None) -> str:
+    """Errors are in the data's units, so they get four digits whatever their size."""
+    if key == "coverage":
+        return ".1%"
+    if key not in ("rmse", "mae", "crps") or not value:
+        return _DECIMALS
+    return f",.{max(0, 3 - math.floor(math.log10(value)))}f" if 1e-5 < value < 1e12 else ".3e"
 
 
-def _interval(ends: Sequence[float] | None) -> str:
-    return " to ".join(map(_number, ends)) if ends else "-"
+def _number(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)
+
+
+def _interval(ends: Sequence[float] | None, form: str = _DECIMALS) -> str:
+    return " to ".join(_number(end, form) for end in ends) if ends else "-"
 
 
 def _confusion(states: Sequence[str], counts: Sequence[Sequence[float]]) -> list[list[str]]:

@@ -9,12 +9,14 @@ from bncli.errors import InputError
 def command() -> None:
     """Compile every kernel now, so that no later command waits.
 
-    For container images and cluster workers. Kernels suit one kind of processor, and are kept in
-    BNCLI_CACHE_DIR, or else in ~/.cache/bncli.
+    For container images and cluster workers. Kernels are kept in BNCLI_CACHE_DIR, or else in
+    ~/.cache/bncli. They suit this kind of processor only, unless BNCLI_CPU names an architecture,
+    both now and when bncli runs: x86-64-v2, x86-64-v3, x86-64-v4, or generic, which also suits ARM.
 
     \b
     Example:
       bncli warm-up
+      export BNCLI_CPU=generic; bncli warm-up
     """
     from bncli.native import cache
     from bncli.native.kernels import all_kernels

@@ -1,27 +1,30 @@
 """Drawings whose boxes are variables: a network, and its essential graph."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 
-from bncli.drawing.graphviz import Drawing, marked_up, picture, quoted, wrapped
+from bncli.drawing.bars import Marginal, box_label
+from bncli.drawing.graphviz import Drawing, picture, quoted, wrapped
 from bncli.drawing.hidden import hidden_parents_of_all
 from bncli.graph.dag import arcs_of
 from bncli.graph.essential import essential_graph
 from bncli.model.network import Network
+from bncli.model.series import Series
 
-_BAR = 60  # points
 _THINNEST, _THICKEST = 0.5, 3.0  # points, for arcs in half of the resamples and in all
-_MOST_BARS = 12
 _MOST_PREVIEWED = 400  # boxes and lines; more take long to lay out, and cannot be read
-_UNOBSERVED = ("#eef3f8", "#3b78b4")  # the colours of box and bar
-_OBSERVED = ("#fdebd0", "#d9822b")
 _TABLE = "shape=plain, style=solid"
 _DASHED = ', style="rounded,dashed"'
+_CONTINUOUS = ", shape=ellipse, style=filled"
+_LAGGED = 'style=dashed, color="#d9822b", fontcolor="#a85f16", constraint=false'
 _LINE = ' [dir=none, color="#d9822b", penwidth=2]'
 
 
 def network_drawing(network: Network) -> Drawing:
     """The network, with the strengths of its arcs if it was learned from resamples."""
+    if network.series:
+        return _series_drawing(network, network.series)
     if not (strengths := _strengths(network)):
         return Drawing(network.name, [*_boxes(network), *_arcs(network)])
     names = network.names
@@ -30,6 +33,21 @@ def network_drawing(network: Network) -> Drawing:
         for arc, (a, b) in zip(_arcs(network), _drawn_arcs(network), strict=True)
     ]
     title = f"{network.name}: share of resamples that join a pair / of those, in this direction"
+    return Drawing(title, [*_boxes(network), *arcs])
+
+
+def _series_drawing(network: Network, series: Series) -> Drawing:
+    ids, lags = _ids(network), defaultdict(list)
+    for child, family in enumerate(series.parents):
+        for parent, lag in sorted(family):
+            if lag:
+                lags[parent, child].append(str(lag))
+    arcs = [f"{ids[a]} -> {ids[b]}" for a, b in arcs_of(series.same_row)]
+    arcs += [
+        f'{ids[a]} -> {ids[b]} [label=" {", ".join(each)}", {_LAGGED}]'
+        for (a, b), each in lags.items()
+    ]
+    title = f"{network.name}: dashed arcs come from so many rows earlier"
     return Drawing(title, [*_boxes(network), *arcs])
 
 
@@ -42,11 +60,11 @@ def preview(network: Network) -> str | None:
 
 
 def marginals_drawing(
-    network: Network, marginals: Mapping[str, Mapping[str, float]], observed: Sequence[str]
+    network: Network, marginals: Mapping[str, Marginal], observed: Sequence[str]
 ) -> Drawing:
     """The network with a bar for each state. A variable without a marginal keeps its plain box."""
     boxes = [
-        f"{node} [{_TABLE}, label=<{_bars(name, marginals[name], name in observed)}>]"
+        f"{node} [{_TABLE}, label=<{box_label(name, marginals[name], name in observed)}>]"
         if name in marginals
         else box
         for node, name, box in zip(_ids(network), network.names, _boxes(network), strict=True)
@@ -77,11 +95,12 @@ def _ids(network: Network) -> list[str]:
 def _boxes(network: Network) -> list[str]:
     common, boxes = hidden_parents_of_all(network), []
     for v, (node, name) in enumerate(zip(_ids(network), network.names, strict=True)):
-        label, style = wrapped(name), ""
+        states = network.variables[v].states
+        label, style = wrapped(name), "" if states else _CONTINUOUS
         if name in network.hidden:
-            label += f"\nhidden, {network.cards[v]:,} states"
+            label += f"\nhidden, {len(states):,} states" if states else "\nhidden"
             label += "\na parent of every variable\n(arcs not drawn)" if v in common else ""
-            style = _DASHED
+            style += _DASHED
         boxes.append(f"{node} [label={quoted(label)}{style}]")
     return boxes
 
@@ -106,43 +125,3 @@ def _strengths(network: Network) -> dict[tuple[str, str], str]:
                     width = _THINNEST + (_THICKEST - _THINNEST) * max(0, 2 * joined - 1)
                     attributes[arc] = f' [label=" {joined:.0%} / {share:.0%} ", penwidth={width:g}]'
     return attributes
-
-
-def _bars(name: str, marginal: Mapping[str, float], observed: bool) -> str:
-    fill, colour = _OBSERVED if observed else _UNOBSERVED
-    rows = "".join(
-        f'<tr><td align="right">{marked_up(state)}</td><td>{_bar(p, colour)}</td>'
-        f'<td align="right">{_percent(p)}</td></tr>'
-        for state, p in _likeliest(marginal)
-    )
-    return (
-        f'<table style="rounded" bgcolor="{fill}" cellborder="0" cellspacing="2" cellpadding="1">'
-        f'<tr><td colspan="3"><b>{marked_up(wrapped(name))}</b></td></tr>{rows}</table>'
-    )
-
-
-def _likeliest(marginal: Mapping[str, float]) -> list[tuple[str, float]]:
-    """The states in their order; of too many, the least likely share one bar."""
-    kept = len(marginal) if len(marginal) <= _MOST_BARS else _MOST_BARS - 1
-    rest = set(sorted(marginal, key=lambda state: -marginal[state])[kept:])
-    bars = [(wrapped(state), p) for state, p in marginal.items() if state not in rest]
-    if rest:
-        bars.append((f"({len(rest):,} others)", sum(marginal[state] for state in sorted(rest))))
-    return bars
-
-
-def _bar(p: float, colour: str) -> str:
-    filled = round(p * _BAR)
-    cells = "".join(
-        f'<td fixedsize="true" width="{width}" height="9" bgcolor="{fill}"></td>'
-        for width, fill in ((filled, colour), (_BAR - filled, "white"))
-        if width
-    )
-    return f'<table border="0" cellspacing="0" cellpadding="0"><tr>{cells}</tr></table>'
-
-
-def _percent(p: float) -> str:
-    """Never 0% or 100% for what is only nearly so."""
-    if 0 < p < 0.0005:
-        return "&lt;0.1%"
-    return "&gt;99.9%" if 0.9995 <= p < 1 - 1e-12 else f"{p:.1%}"

@@ -10,6 +10,7 @@ from bncli.drawing.hidden import hidden_parents_of_all
 from bncli.graph.atoms import search_tree
 from bncli.graph.dag import Parents
 from bncli.graph.junction_tree import JunctionTree
+from bncli.model.blocks import tree_parents
 from bncli.model.network import Network, count_text, junction_tree
 
 _LIGHTEST, _DARKEST = (255, 247, 236), (239, 101, 72)  # black text reads well on both
@@ -25,14 +26,31 @@ class Cluster(NamedTuple):
 def junction_tree_drawing(network: Network) -> Drawing:
     tree = junction_tree(network)
     cliques = list(map(Cluster, map(frozenset, tree.cliques), tree.weights, tree.up))
-    title = f"{network.name}: junction tree of {count_text(tree.size)} entries (darker is larger)"
-    return _drawing(title, cliques, network)
+    size = count_text(network.jt_size)
+    title = f"{network.name}: junction tree of {size} entries (darker is larger)"
+    return _drawing(title, _with_blocks(cliques, network), network)
 
 
 def atoms_drawing(network: Network) -> Drawing:
-    tree = search_tree(network.parents, network.cards)
-    title = f"{network.name}: atoms, for which JTC charges {count_text(tree.size)} entries"
-    return _drawing(title, merged_into_atoms(tree, network.parents), network)
+    graph = tree_parents(network.variables, network.parents)
+    atoms = _with_blocks(merged_into_atoms(search_tree(graph, network.cards), graph), network)
+    size = count_text(sum(atom.size for atom in atoms))
+    return _drawing(f"{network.name}: atoms, for which JTC charges {size} entries", atoms, network)
+
+
+def _with_blocks(clusters: Sequence[Cluster], network: Network) -> list[Cluster]:
+    """A block joins the cluster of its discrete parents, and its members' own clusters go."""
+    clusters, absorbed = list(clusters), set[int]()
+    for block in network.blocks:
+        family = {block.members[0], *block.parents}
+        home = next(c for c, cluster in enumerate(clusters) if family <= cluster.members)
+        alone = {frozenset([v]) for v in block.members[1:]}
+        own = {c for c, cluster in enumerate(clusters) if cluster.members in alone}
+        members, size, up = clusters[home]
+        size += block.size + sum(clusters[c].size for c in own)
+        clusters[home], absorbed = Cluster(members.union(block.members), size, up), absorbed | own
+    kept = {c: place for place, c in enumerate(sorted(set(range(len(clusters))) - absorbed))}
+    return [clusters[c]._replace(up=kept.get(clusters[c].up, -1)) for c in kept]
 
 
 def _drawing(title: str, clusters: Sequence[Cluster], network: Network) -> Drawing:

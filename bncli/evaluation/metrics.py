@@ -1,6 +1,6 @@
-"""The scores of predicted probabilities, defined as scikit-learn defines them.
+"""The scores of predicted classes, defined as scikit-learn defines them, and of numbers.
 
-Throughout, `probabilities` is `[row, class]`, `answers` holds each row's true class, and a row
+For classes, `probabilities` is `[row, class]`, `answers` holds each row's true class, and a row
 counts as often as its entry of `weights` says.
 """
 
@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 
 from bncli.inference.decisions import likeliest_states
+from bncli.inference.numbers import NumberPosterior
+from bncli.model.measurement import Measurement
 
 METRICS = ("accuracy", "log_loss", "auc", "brier")
+NUMBER_METRICS = ("rmse", "mae", "crps", "coverage")
+_COVERED = 0.9  # the interval whose coverage is counted
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # keeps the log-loss of a certain error finite
 _TIE_DIGITS = 12  # equal probabilities may round differently, and must still tie in the AUC
 
@@ -57,3 +61,18 @@ def _auc(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> float
 def _significant(scores: np.ndarray) -> np.ndarray:
     fractions, exponents = np.frexp(scores)
     return np.ldexp(fractions.round(_TIE_DIGITS), exponents)
+
+
+def number_errors(
+    posterior: NumberPosterior, measurement: Measurement, answers: np.ndarray
+) -> np.ndarray:
+    """`[metric, row]`, for `number_metrics`. The posterior is each row's, or one for all rows."""
+    mean, low, high = posterior.prediction(_COVERED, measurement)
+    errors, covered = abs(mean - answers), (low <= answers) & (answers <= high)
+    return np.array([errors**2, errors, posterior.crps(answers), covered])
+
+
+def number_metrics(mean_errors: np.ndarray) -> dict[str, float]:
+    """The values of `NUMBER_METRICS`, from `number_errors` averaged over the rows."""
+    squared, *rest = mean_errors.tolist()
+    return dict(zip(NUMBER_METRICS, [squared**0.5, *rest], strict=True))

@@ -7,25 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from bncli.evaluation.metrics import METRICS
+from bncli.evaluation.metrics import METRICS, NUMBER_METRICS
 
 _BOUNDS = {
-    "ll": (-math.inf, 0.0),
+    "ll": (-math.inf, math.inf),
     "accuracy": (0.0, 1.0),
     "log_loss": (0.0, math.inf),
     "auc": (0.0, 1.0),
     "brier": (0.0, 2.0),
+    "rmse": (0.0, math.inf),
+    "mae": (0.0, math.inf),
+    "crps": (0.0, math.inf),
+    "coverage": (0.0, 1.0),
 }
 
 
 def summary(folds: Sequence[Mapping[str, Any]], rows: int) -> dict[str, Any]:
     """The keys of one fold, with means for its scores; their `intervals`; and each fold's own."""
-    scores = ["ll", *(METRICS if "target" in folds[0] else ())]
+    metrics = [key for key in (*METRICS, *NUMBER_METRICS) if key in folds[0]]
+    scores = ["ll", *metrics]
     result = {**folds[0], "rows": rows, "impossible": sum(fold["impossible"] for fold in folds)}
     result |= {key: _mean(_values(folds, key)) for key in scores}
     if "target" in result:
         priors = [fold["prior"] for fold in folds]
-        result["prior"] = {key: _mean(_values(priors, key)) for key in METRICS}
+        result["prior"] = {key: _mean(_values(priors, key)) for key in metrics}
+    if "confusion" in result:
         result["confusion"] = np.sum([fold["confusion"] for fold in folds], 0).tolist()
     return result | {
         "intervals": {key: _interval(_values(folds, key), _BOUNDS[key]) for key in scores},

@@ -52,6 +52,7 @@ def aligned(
         network.order and tuple(target[old] for old in network.order),
         network.learned,
         tuple(further),
+        network.target,
     )
 
 

@@ -6,13 +6,13 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from bncli.errors import TooLarge
+from bncli.evaluation.likelihood import held_out_ll
 from bncli.experiment import metrics
 from bncli.experiment.alignment import visible_marginals, visible_parents, with_hidden
 from bncli.experiment.trials import Trial
 from bncli.graph.atoms import search_size, search_tree
 from bncli.graph.essential import shd
 from bncli.inference.propagator import Propagator, batches
-from bncli.learning.holdout import held_out_ll
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network, count_text
 from bncli.model.sampling import WITHHELD_SHARE, hide

@@ -2,80 +2,23 @@
 
 import filecmp
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
-
-from pydantic import BaseModel, ByteSize, ConfigDict, Field, ValidationError, create_model
 
 from bncli import bundled
 from bncli.errors import InputError, located, suggestion
 from bncli.experiment.grid import Run, check_run_count, expand_runs
+from bncli.experiment.sections import Cases, DataFiles, Document, Limits, read_section
 from bncli.files import PathLike
-from bncli.learning.given import load_structure
-from bncli.limits import MAX_REPLICATES, MAX_ROWS, MAX_STATES
+from bncli.learning.options.structure import load_structure
 from bncli.model.arcs import Arcs
 from bncli.model.network import Network
-from bncli.tables.layout import Layout, checked_layout, layout_keys
+from bncli.tables.layout.keywords import checked_layout
 from bncli.yaml_text import read_yaml
 
 _STAND_INS = ("networks/hut.bif", "networks/big_dense.bif", "data/plant.csv.gz")
 # A name becomes a folder, and a cell that a spreadsheet must not take for a formula.
 _NAME = re.compile(r"[^\s.=+@/\\\x00-\x1f-][^/\\\x00-\x1f]{0,59}")
-_LEAST_MEMORY = 10**6
-
-_Rows = Annotated[int, Field(ge=1, le=MAX_ROWS)]
-
-
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class Cases(_Section):
-    train: _Rows
-    test: _Rows
-
-
-class Split(_Section):
-    train: _Rows | None = None
-    order: Literal["random", "time"] = "random"
-
-
-_LAYOUT_FIELDS: dict[str, Any] = {
-    key: ((kind if kind in (bool, int, str) else tuple[str, ...]) | None, None)
-    for key, kind, _ in layout_keys()
-}
-_LayoutSection: Any = create_model("_LayoutSection", __base__=_Section, **_LAYOUT_FIELDS)
-
-
-class DataFiles(_LayoutSection):
-    file: str | None = None
-    train: str | None = None
-    test: str | None = None
-    split: Split = Split()
-    ignore: tuple[str, ...] = ()
-    bins: Annotated[int, Field(ge=2, le=MAX_STATES)] | Literal["auto"] | None = None
-
-    @property
-    def layout(self) -> Layout:
-        return checked_layout(self.model_dump(include=set(_LAYOUT_FIELDS)))
-
-
-class Limits(_Section):
-    jt_size: Annotated[int, Field(ge=1)] = 50_000_000
-    seconds: Annotated[float, Field(gt=0)] | None = None
-    memory: ByteSize | None = None
-
-
-class _Document(_Section):
-    name: str | None = None
-    network: str | None = None
-    cases: Cases | None = None
-    dataset: DataFiles | None = None
-    seed: Annotated[int, Field(ge=0)] = 0
-    runs: list[dict[str, Any]]
-    limits: Limits = Limits()
-    replicates: Annotated[int, Field(ge=1, le=MAX_REPLICATES)] = 1
 
 
 @dataclass(frozen=True)
@@ -112,7 +55,7 @@ def load_config(argument: PathLike, replicates: int | None = None) -> Config:
         path = _bundled(str(argument), "config")
     content = read_yaml(path)
     try:
-        document = _checked(content)
+        document = read_section(Document, content)
         source, files = _source(document, path.parent)
         name, runs = _name(document.name or path.stem), expand_runs(document.runs)
         replicates = replicates or document.replicates
@@ -132,48 +75,6 @@ def _bundled(name: str, kind: str) -> Path:
     return known[name]
 
 
-def _checked(content: object) -> _Document:
-    try:
-        document = _Document.model_validate(content)
-    except ValidationError as error:
-        # A misspelt key also leaves one missing; the misspelling is the thing to tell.
-        first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise InputError(_explain(dict(first))) from None
-    if document.limits.memory is not None and document.limits.memory < _LEAST_MEMORY:
-        raise InputError("limits.memory must be at least 1MB; give it a unit, as in 2GB")
-    return document
-
-
-def _explain(fault: dict[str, Any]) -> str:
-    steps = [step for step in fault["loc"] if step != "constrained-int"]  # a member of a union
-    place = "".join(f", entry {s + 1}" if isinstance(s, int) else f".{s}" for s in steps)
-    place = place.removeprefix(".") or "a config"
-    if fault["type"] == "extra_forbidden":
-        return f"there is no key {place!r}; {suggestion(steps[-1], _keys_under(steps[:-1]))}"
-    if fault["type"] == "missing":
-        return f"the key {place!r} is missing"
-    cause = {
-        "model_type": "should be keys with values",
-        "dict_type": "should be keys with values",
-        "list_type": "should be a list",
-        "tuple_type": "should be a list",
-        "int_parsing": "should be a whole number",
-        "float_parsing": "should be a number",
-        "bool_parsing": "should be true or false",
-        "byte_size": "should be a size such as 2GB",
-        "byte_size_unit": "should be a size such as 2GB",
-    }.get(fault["type"], fault["msg"].removeprefix("Input "))
-    return f"{place} {cause}, not {fault['input']!r:.80}"
-
-
-def _keys_under(steps: list[str]) -> list[str]:
-    section: Any = _Document
-    for step in steps:
-        annotation = section.model_fields[step].annotation
-        section = (get_args(annotation) or [annotation])[0]
-    return list(section.model_fields)
-
-
 def _name(name: str) -> str:
     if not _NAME.fullmatch(name):
         raise InputError(
@@ -183,11 +84,13 @@ def _name(name: str) -> str:
     return name
 
 
-def _source(document: _Document, folder: Path) -> tuple[Cases | DataFiles, tuple[Path, ...]]:
+def _source(document: Document, folder: Path) -> tuple[Cases | DataFiles, tuple[Path, ...]]:
     if document.dataset is not None:
         if document.network is not None or document.cases is not None:
             raise InputError("give either 'dataset', or 'network' with 'cases', not both")
-        return document.dataset, _data_files(document.dataset, folder)
+        with located("dataset"):  # a bad value is refused before any work
+            dataset = replace(document.dataset, layout=checked_layout(document.dataset.layout))
+        return dataset, _data_files(document.dataset, folder)
     if document.network is None or document.cases is None:
         raise InputError("give 'network' with 'cases', or 'dataset'")
     path = folder / document.network
@@ -197,8 +100,6 @@ def _source(document: _Document, folder: Path) -> tuple[Cases | DataFiles, tuple
 
 
 def _data_files(dataset: DataFiles, folder: Path) -> tuple[Path, ...]:
-    with located("dataset"):
-        _ = dataset.layout  # a bad value is refused before any work
     given = {key: name for key in ("file", "train", "test") if (name := getattr(dataset, key))}
     if (list(given), dataset.split.train is None) not in [
         (["file"], False),

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from bncli.errors import InputError, TooLarge, located, suggestion
-from bncli.learning.options import FIELD_OF_KEY, OPTIONS, Options
-from bncli.learning.settings import parse_options
+from bncli.learning.options.declarations import FIELD_OF_KEY, OPTIONS, Options
+from bncli.learning.options.settings import parse_options
 from bncli.limits import MAX_RUNS
 from bncli.spelling import KEY_OF_KEYWORD, spelled
 

@@ -9,7 +9,7 @@ from typing import Any
 from bncli.experiment.config import Config
 from bncli.experiment.grid import Run
 from bncli.experiment.provenance import derived_seed, digest
-from bncli.learning.options import Options
+from bncli.learning.options.declarations import Options
 from bncli.spelling import KEY_OF_KEYWORD
 
 RUN_ID = re.compile(r"r\d+-.+-[0-9a-f]{8}")

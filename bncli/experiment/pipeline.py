@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from bncli.errors import listing, located
+from bncli.errors import located
 from bncli.experiment import exports
 from bncli.experiment.benchmark import Row
-from bncli.experiment.config import Config, DataFiles
+from bncli.experiment.config import Config
 from bncli.experiment.execution import own_tasks, tasks
 from bncli.experiment.execution.executors import Pool
 from bncli.experiment.execution.scheduler import Job, Runner, Step
@@ -20,11 +20,11 @@ from bncli.experiment.provenance import code_digest, versions
 from bncli.experiment.results import write_results
 from bncli.experiment.store import Store
 from bncli.experiment.trials import Trial, network_key, replicate_seeds, trials_of
-from bncli.learning.options import Options
-from bncli.learning.problem import build_problem
-from bncli.model.arcs import Arcs, dag_over, visible_arcs
+from bncli.learning.options.declarations import Options
+from bncli.learning.prepare import prepare
+from bncli.model.arcs import dag_over
 from bncli.model.network import Network
-from bncli.progress import Progress, note
+from bncli.progress import Progress, muted
 
 Stage = Literal["sample", "learn", "bench"]
 
@@ -55,20 +55,17 @@ class Experiment:
 
     def _check(self, run: Run) -> None:
         train = self._first.train
-        build_problem(train, run.options)
+        with muted():
+            prepare(train, run.options)
         if run.structure:
+            given, names = self.config.structures[run.structure], [v.name for v in train.variables]
             with located(run.structure):
-                dag_over([variable.name for variable in train.variables], self._arcs(run.structure))
+                if isinstance(given, Network):
+                    dag_over([*names, *(set(given.hidden) - set(names))], given.arcs)
+                else:
+                    dag_over(names, given)
         if run.learner and self._learners:
             self._learners.function(run.learner)
-
-    def _arcs(self, structure: str) -> Arcs:
-        given = self.config.structures[structure]
-        if not isinstance(given, Network):
-            return given
-        if given.hidden:
-            note(f"{structure}: its hidden variables are left out: {listing(given.hidden)}")
-        return visible_arcs(given.arcs, given.hidden)
 
     def run(self, stage: Stage, pool: Pool, progress: Progress) -> Summary:
         config = self.config
@@ -78,7 +75,7 @@ class Experiment:
                 progress(replicate, config.replicates, config.name)
                 self._trial(replicate)
             return summary
-        limits = config.limits.model_dump(include={"seconds", "memory"}, exclude_none=True)
+        limits = {k: v for k, v in vars(config.limits).items() if v and k != "jt_size"}
         runner = Runner(pool, Store(self._folder / "store", limits))
         runner.run(self._jobs(stage, summary.rows, progress))
         summary.computed = len(runner.computed)
@@ -125,9 +122,10 @@ class Experiment:
         train, inputs = trial.train, (options.changed(), trial.train_key)
         warm_up = partial(tasks.warm_up_learning, options, train.complete)
         if run.structure:
-            arcs = self._arcs(run.structure)
-            work = partial(own_tasks.structure_step, train, options, arcs)
-            return Step(("structure", sorted(arcs), *inputs), warm_up, work)
+            given = self.config.structures[run.structure]
+            key = network_key(given) if isinstance(given, Network) else sorted(given)
+            work = partial(own_tasks.structure_step, train, options, given)
+            return Step(("structure", key, *inputs), warm_up, work)
         if run.learner:
             assert self._learners is not None
             learner = self._learners, run.learner
@@ -172,7 +170,7 @@ class Experiment:
             "train_cases": first.train.rows,
             "test_cases": first.test.rows,
             "replicates": config.replicates,
-            "folds": config.source.split.order if isinstance(config.source, DataFiles) else None,
+            "folds": self._trials.order,
             "jt_size_limit": config.limits.jt_size,
             "seed": config.seed,
             "seeds": [replicate_seeds(config, r) for r in range(config.replicates)],

@@ -3,17 +3,17 @@
 from bncli.errors import InputError, listing, located
 from bncli.experiment.alignment import aligned
 from bncli.experiment.benchmark import Benchmark, Row, describe, sizes
-from bncli.experiment.config import Limits
 from bncli.experiment.results import COLUMNS
+from bncli.experiment.sections import Limits
 from bncli.experiment.trials import Trial
 from bncli.files import PathLike
 from bncli.formats.networks import read_network
 from bncli.model.dataset import Dataset
 from bncli.model.variable import Variable
 from bncli.spelling import spelled
-from bncli.tables.cases import encode_cases
+from bncli.tables.encoding.cases import encode_cases
 from bncli.tables.files import read_table
-from bncli.tables.layout import Layout
+from bncli.tables.layout.keywords import Layout
 
 
 def bench_model(

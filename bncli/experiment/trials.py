@@ -1,18 +1,22 @@
 """The data of each replicate: fresh samples of a network, or folds of a data set."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from bncli.errors import InputError, listing, located
-from bncli.experiment.config import Cases, Config, DataFiles
+from bncli.evaluation.copies import case_weights, row_keys
+from bncli.evaluation.splits import Splits
+from bncli.experiment.config import Config
 from bncli.experiment.provenance import derived_seed, digest
+from bncli.experiment.sections import Cases, DataFiles
 from bncli.formats.networks import read_network
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.sampling import forward_sample
-from bncli.tables.encoding import encode
+from bncli.progress import muted, note
+from bncli.tables.encoding.encode import encode
 from bncli.tables.files import read_table
 from bncli.tables.table import Table, stacked
 
@@ -53,6 +57,8 @@ def replicate_seeds(config: Config, replicate: int) -> dict[str, int]:
 class Samples:
     """Replicates drawn from a gold-standard network."""
 
+    order = None
+
     def __init__(self, config: Config, cases: Cases) -> None:
         self._config, self._cases = config, cases
         self._gold = read_network(config.files[0])
@@ -82,22 +88,42 @@ class Folds:
                 f"{config.path}: the data set has {rows:,} rows, too few to train on "
                 f"{self._train:,} and leave a test row for each replicate"
             )
+        self.order = files.split.order or "random"
+        keys = None
+        if len(tables) == 1 and self.order != "time":
+            self.order, keys = self._as_the_rows_ask()
         rng = np.random.default_rng(derived_seed(config.seed, "split"))
         # Each file is shuffled by itself, so the first replicate keeps a split that was given.
         starts = np.cumsum([0, *(table.rows for table in tables)])
         self._shuffled = np.concatenate(
             [start + rng.permutation(t.rows) for start, t in zip(starts, tables, strict=False)]
         )
+        if keys is not None:
+            self._shuffled = self._shuffled[keys[self._shuffled].argsort(kind="stable")]
+
+    def _as_the_rows_ask(self) -> tuple[str, np.ndarray | None]:
+        """The order, and keys that bring together the rows that must stay on one side."""
+        with muted():
+            data = self._encoded(None)
+        cases, asked = case_weights(data), self._files.split.order
+        splits = Splits(data if cases is None else replace(data, weights=cases))
+        if splits.reason and not asked:
+            note(f"{self._config.name}: {splits.reason}")
+            return "time" if splits.kind == "later" else "random", np.arange(data.rows)
+        return "random", None if cases is None else row_keys(data)
+
+    def _encoded(self, train: np.ndarray | None) -> Dataset:
+        files = self._files
+        with located(f"{self._config.path}: dataset"):
+            return encode(self._table, ignore=files.ignore, bins=files.bins, fit_rows=train)
 
     def trial(self, replicate: int) -> Trial:
-        files, count = self._files, self._config.replicates
-        if files.split.order == "time":
+        count = self._config.replicates
+        if self.order == "time":
             train, test = time_fold(self._table.rows, self._train, replicate, count)
         else:
             train, test = rotated_fold(self._shuffled, self._train, replicate, count)
-        with located(f"{self._config.path}: dataset"):
-            data = encode(self._table, ignore=files.ignore, bins=files.bins, fit_rows=train)
-        seed = replicate_seeds(self._config, replicate)["masks"]
+        data, seed = self._encoded(train), replicate_seeds(self._config, replicate)["masks"]
         return Trial(data.take_rows(train), data.take_rows(test), None, seed)
 
 

@@ -1,35 +1,24 @@
-"""The two structs of the exported C: its constants and its work space.
+"""The structs of the exported C: its constants and its work space, and those of its monitor.
 
 The source is written from these lists and the bytes are counted from them, so the two agree.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
-import numpy as np
-
+from bncli.exporting.c_arrays import Array, Constant, sized, struct_bytes, unsigned, widest_first
+from bncli.exporting.c_monitor import plan_arrays, state_arrays
+from bncli.exporting.c_numbers import number_constants, number_work
+from bncli.exporting.measurements import takes_numbers
 from bncli.exporting.precision import FLOAT
 from bncli.exporting.schedule import Link, Schedule, make_schedule
+from bncli.inference.surprise.plan import bare_plan
 from bncli.model.network import Network
 
 # In float, a plain sum of up to this many terms is good to 3e-5. Longer sums are compensated.
 _PLAIN_TERMS = 512
-
-
-class Array(NamedTuple):
-    """A member of a struct. Constants have `values`, in which a row is one element."""
-
-    name: str
-    kind: str  # the C type of an element
-    itemsize: int  # of the numbers in an element
-    length: int
-    remark: str
-    values: np.ndarray | None = None
-
-    @property
-    def bytes(self) -> int:
-        return self.itemsize * (self.length if self.values is None else self.values.size)
 
 
 class Memory(NamedTuple):
@@ -37,37 +26,45 @@ class Memory(NamedTuple):
     work: list[Array]
     position: str  # the C type of the numbers in links and cliques
     scale: str  # and of scales
+    plan: Sequence[Array] = ()
+    state: Sequence[Array] = ()
+    place: str = ""  # the C type of the plan's whole numbers
 
     @property
     def rom_bytes(self) -> int:
-        return _struct_bytes(self.constants)
+        return struct_bytes(self.constants) + struct_bytes(self.plan)
 
     @property
     def ram_bytes(self) -> int:
-        return _struct_bytes(self.work)
+        return struct_bytes(self.work) + struct_bytes(self.state)
 
 
 def float_bytes(network: Network) -> int:
     """ROM plus RAM of the export in float, with every variable a target."""
-    memory = memory_of(make_schedule(network, range(len(network.names)), FLOAT))
+    schedule = make_schedule(network, range(len(network.names)), FLOAT)
+    plan = bare_plan(network.variables, network.series) if network.series else None
+    memory = memory_of(replace(schedule, monitor=plan))
     return memory.rom_bytes + memory.ram_bytes
 
 
 def memory_of(schedule: Schedule) -> Memory:
-    arrays, scale = _tree_arrays(schedule), _unsigned(schedule.largest_scale)
-    position = _unsigned(max(int(values.max()) for _, _, _, values in arrays))
     real = schedule.precision.name, schedule.precision.bytes
-    constants = [Array("cells", *real, len(schedule.cells), "of all factors", schedule.cells)]
-    if edges := [edge for v in schedule.network.variables for edge in v.edges or ()]:
-        constants.append(Array("edges", *real, len(edges), "between bins", np.array(edges)))
-    constants += [
-        Array(name, kind, position[1], len(values), remark, values)
-        for name, kind, remark, values in arrays
-    ]
-    return Memory(constants, _work(schedule, scale), position[0], scale[0])
+    # A far number can take a block's message below any whole number's reach.
+    scale = real if schedule.blocks else unsigned(schedule.largest_scale)
+    constants, work = _tree_constants(schedule), _work(schedule, scale)
+    if takes_numbers(schedule.network):
+        constants += number_constants(schedule)
+        work += number_work(schedule)
+    arrays, position = sized(constants, schedule.precision)
+    memory = Memory(arrays, widest_first(work), position, scale[0])
+    if schedule.monitor is None:
+        return memory
+    plan, place = plan_arrays(schedule.monitor, schedule.precision)
+    state = state_arrays(schedule.monitor, schedule.precision)
+    return memory._replace(plan=plan, state=state, place=place)
 
 
-def _tree_arrays(schedule: Schedule) -> list[tuple[str, str, str, np.ndarray]]:
+def _tree_constants(schedule: Schedule) -> list[Constant]:
     members: list[int] = []
     links: list[Link] = []
     cliques = []
@@ -80,18 +77,22 @@ def _tree_arrays(schedule: Schedule) -> list[tuple[str, str, str, np.ndarray]]:
         links += clique.outputs
     # The last row only marks where the members and the outputs of the row before it end.
     cliques.append([len(members), len(links) + 1, 0, 0, 0])
-    arrays = [
-        ("cliques", "clique", "children before parents", np.array(cliques)),
-        ("links", "table_link", "clique after clique", np.array(links)),
-        ("members", "position", "the one that runs fastest first", np.array(members or [0])),
-        ("states", "position", "of each variable", np.array(schedule.network.cards)),
+    variables = schedule.network.variables
+    constants = [
+        Constant("cells", "real", "of all factors", schedule.cells),
+        Constant("cliques", "clique", "children before parents", cliques),
+        Constant("links", "table_link", "clique after clique", links),
+        Constant("members", "position", "the one that runs fastest first", members),
+        Constant("states", "position", "of each variable", [len(v.states) for v in variables]),
     ]
-    bins = [0 if v.edges is None else len(v.edges) + 1 for v in schedule.network.variables]
+    if edges := [edge for v in variables for edge in v.edges or ()]:
+        constants.append(Constant("edges", "real", "between bins", edges))
+    bins = [0 if v.edges is None else len(v.edges) + 1 for v in variables]
     if any(bins):
         firsts = accumulate((max(count - 1, 0) for count in bins), initial=0)
-        rows = np.array(list(zip(firsts, bins, strict=False)))
-        arrays.append(("binnings", "binning", "of each variable", rows))
-    return arrays
+        rows = list(zip(firsts, bins, strict=False))
+        constants.append(Constant("binnings", "binning", "of each variable", rows))
+    return constants
 
 
 def _work(schedule: Schedule, scale: tuple[str, int]) -> list[Array]:
@@ -107,15 +108,3 @@ def _work(schedule: Schedule, scale: tuple[str, int]) -> list[Array]:
         Array("message_scales", *scale, messages, "the same"),
         Array("advances", "uint8_t", 1, entries, "the axis that advances after each entry"),
     ]
-
-
-def _unsigned(largest: int) -> tuple[str, int]:
-    """The narrowest C type that holds a number, and its bytes."""
-    size = np.min_scalar_type(largest).itemsize
-    return f"uint{8 * size}_t", size
-
-
-def _struct_bytes(arrays: Sequence[Array]) -> int:
-    """Members come widest first, so that only the end is padded."""
-    size = sum(array.bytes for array in arrays)
-    return size + -size % arrays[0].itemsize

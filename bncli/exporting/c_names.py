@@ -10,6 +10,19 @@ from bncli.model.variable import Variable
 _LONGEST = 40
 _SPOKEN = {"<=": "LE", ">=": "GE", "<": "LT", ">": "GT", "+": "PLUS"}
 _SIGNS = re.compile(r"[<>]=?|\+|(?<!\w)-(?=[\d.]|$)|(?<=\w)-$")
+# Standard C's, and those that they or most programs include, in glibc, newlib and avr-libc.
+_SYSTEM_HEADERS = re.compile(
+    "assert|complex|ctype|errno|fenv|float|inttypes|iso646|limits|locale|math|setjmp|signal"
+    "|std(align|arg|atomic|bit|bool|ckdint|def|int|io|lib|noreturn|c-predef|int-gcc)|string|tgmath"
+    "|threads|time|uchar|wchar|wctype|_ansi|_newlib_version|alloca|arduino|dirent|dlfcn|endian"
+    "|fcntl|features(-time64)?|getopt|libintl|malloc|memory|newlib|poll|pthread|reent|sched"
+    "|semaphore|strings|syslimits|termios|unistd|windows|xlocale",
+    re.IGNORECASE,  # as the file systems of macOS and Windows are
+)
+
+
+def is_system_header(stem: str) -> bool:
+    return bool(_SYSTEM_HEADERS.fullmatch(stem))
 
 
 def prefix_of(stem: str) -> str:

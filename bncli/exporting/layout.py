@@ -15,6 +15,8 @@ _MOST_FANNED = 12  # arcs from a variable that is a parent of every other
 _MOST_CURVED = 400  # routing more arcs around the cards is slow
 _MOST_LAYERS = 8  # that a window shows legibly
 _ASPECT = 1.4  # of a window
+_WIDEST_STRIP = 4  # times its height, and as many windows
+_WINDOW = 1000
 _EFFORT = {"nslimit": 5, "nslimit1": 5, "mclimit": 0.5}
 
 Point = tuple[int, int]
@@ -25,6 +27,7 @@ class Layout(NamedTuple):
     corners: dict[int, Point]  # each card's top left
     arcs: list[tuple[int, int, list[Point]]]  # parent, child, and a Bézier spline from one to other
     dense: bool  # arcs may pass behind cards
+    size: Point = (0, 0)  # of the box around it all, which begins at (0, 0)
 
 
 def hubs_of(network: Network) -> list[int]:
@@ -33,7 +36,7 @@ def hubs_of(network: Network) -> list[int]:
     Constants do not count, since learners give them no arcs.
     """
     seen = {v for v, name in enumerate(network.names) if name not in network.hidden}
-    varying = {v for v in seen if network.cards[v] > 1}
+    varying = {v for v in seen if len(network.variables[v].states) != 1}
     return [
         v
         for v, below in enumerate(children_of(network.parents))
@@ -61,11 +64,27 @@ def lay_out(parents: Parents, hubs: list[int], width: int, heights: list[int]) -
         except ImportError:
             note("the page lists the variables without a graph, which needs bncli's `draw` extra")
             return None
+        across, down = _from_origin(layout, width, heights).size
+        if across > _WIDEST_STRIP * max(down, _WINDOW):  # as of a pedigree, or a naive Bayes model
+            layout = _in_grid(_by_family(layout, depths), arcs, width, cards)
     x, y = map(min, zip(*layout.corners.values(), strict=True))
     for v in hubs:
         layout.corners[v] = x - width - _GAP, y
         y += heights[v] + _GAP
-    return layout
+    return _from_origin(layout, width, heights)
+
+
+def _from_origin(layout: Layout, width: int, heights: list[int]) -> Layout:
+    """The layout moved to begin at (0, 0), with its size."""
+    points = [*layout.corners.values(), *(point for *_, spline in layout.arcs for point in spline)]
+    points += [(x + width, y + heights[v]) for v, (x, y) in layout.corners.items()]
+    (left, right), (top, bottom) = ((min(axis), max(axis)) for axis in zip(*points, strict=True))
+    return Layout(
+        {v: (x - left, y - top) for v, (x, y) in layout.corners.items()},
+        [(a, b, [(x - left, y - top) for x, y in spline]) for a, b, spline in layout.arcs],
+        layout.dense,
+        (right - left, bottom - top),
+    )
 
 
 def _depths(parents: Parents, cards: dict[int, int]) -> dict[int, int]:
@@ -74,6 +93,15 @@ def _depths(parents: Parents, cards: dict[int, int]) -> dict[int, int]:
         if v in cards:
             depths[v] = 1 + max((depths.get(u, 0) for u in parents[v]), default=0)
     return depths
+
+
+def _by_family(layout: Layout, depths: dict[int, int]) -> list[int]:
+    """From left to right, with each variable shortly before the first of its descendants."""
+    with_children = {a for a, _, _ in layout.arcs}
+    places = {v: math.inf if v in with_children else x for v, (x, _) in layout.corners.items()}
+    for a, b, _ in sorted(layout.arcs, key=lambda arc: -depths[arc[1]]):
+        places[a] = min(places[a], places[b])
+    return sorted(places, key=lambda v: (places[v], depths[v]))
 
 
 def _in_layers(arcs: list[Arc], width: int, heights: dict[int, int]) -> Layout:

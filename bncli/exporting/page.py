@@ -1,69 +1,55 @@
 """A model as one HTML file, in which a person enters findings and watches the posteriors."""
 
-import math
 from pathlib import Path
-from typing import Any
 
 from bncli.exporting.javascript import module_text
 from bncli.exporting.layout import hubs_of, lay_out
+from bncli.exporting.page_cards import SIZES, bars_of, card_of, card_width, height_of
 from bncli.exporting.rendering import render
 from bncli.exporting.schedule import Schedule
 from bncli.model.network import Network
 
-# A card's measures in pixels, which the layout and the style sheet share.
-_SIZES = {"padding": 6, "line": 17, "row": 24}
-_NARROWEST, _WIDEST = 184, 280
-_LETTER, _BOLD_LETTER, _BESIDE_LABEL = 7, 9, 80
-_MOST_LINES = 4  # of a name
-_MOST_BARS, _LIKELIEST = 16, 5  # past the first number, only the likeliest states get a bar
-_MOST_WATCHED = 6  # bars
+_MOST_WATCHED = 6  # targets in the panel, and bars of each
 _NO_NAMES = ("", "learned", "network", "unknown")  # given to networks that have none
 
 
 def page_files(schedule: Schedule, path: Path) -> dict[Path, str]:
-    network = schedule.network
+    network, targets = schedule.network, set(schedule.targets)
     hubs = hubs_of(network)
-    longest = max(len(state) for variable in network.variables for state in variable.states)
-    width = min(max(_NARROWEST, _BESIDE_LABEL + _LETTER * longest), _WIDEST)
-    cards = [_card(network, v, hubs, width) for v in range(len(network.names))]
-    layout = lay_out(network.parents, hubs, width, [card["height"] for card in cards])
+    cards = [card_of(network, v, v in hubs) for v in range(len(network.names))]
+    width = card_width(network, cards)
+    heights = [height_of(network, v, card, width, v in targets) for v, card in enumerate(cards)]
+    layout = lay_out(network.parents, hubs, width, heights)
     name = path.stem if network.name in _NO_NAMES else network.name
     text = render(
-        "page.html",
+        "page/page.html",
         name=name.encode(errors="replace").decode(),
-        arcs=len(network.arcs),
-        sizes=_SIZES | {"width": width},
+        summary=_summary(network),
+        takes_numbers=any(v.continuous or v.edges is not None for v in network.variables),
+        sizes=SIZES | {"width": width},
         module=module_text(schedule),
         page={
-            "cards": cards,
+            "cards": [c._asdict() | {"height": h} for c, h in zip(cards, heights, strict=True)],
             "width": width,
-            "watched": _watched(schedule),
+            "watched": [
+                (v, bars_of(network.variables[v], cards[v].plotted, _MOST_WATCHED))
+                for v in _watched(schedule)
+            ],
             "layout": layout and layout._asdict(),
         },
     )
     return {path: text}
 
 
+def _summary(network: Network) -> str:
+    counts = {"variable": len(network.names), "arc": len(network.arcs)}
+    sizes = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+    return sizes if network.series is None else f"{sizes}; one row, without its past"
+
+
 def _watched(schedule: Schedule) -> list[int]:
-    """The targets whose bars stay in view beside the findings, if they are few."""
+    """The targets that stay in view beside the findings: a few chosen ones, or the model's own."""
     network, targets = schedule.network, list(schedule.targets)
-    if len(targets) == len(network.names):
-        targets = [v for v in targets if network.names[v] == network.target]
-    return targets if sum(network.cards[v] for v in targets) <= _MOST_WATCHED else []
-
-
-def _card(network: Network, v: int, hubs: list[int], width: int) -> dict[str, Any]:
-    variable = network.variables[v]
-    remarks = ["hidden"] * (variable.name in network.hidden) + ["parent of all"] * (v in hubs)
-    lines = min(_MOST_LINES, max(1, math.ceil(len(variable.name) * _BOLD_LETTER / width)))
-    many = len(variable.states) > _MOST_BARS
-    bars = _LIKELIEST if many else len(variable.states)
-    rows = bars + 2 * many + (variable.edges is not None)  # the other states, a menu, a number
-    text = _SIZES["line"] * (lines + bool(remarks))
-    return {
-        "parents": [u for u in network.parents[v] if u not in hubs],
-        "remark": ", ".join(remarks),
-        "lines": lines,
-        "bars": bars,
-        "height": 3 * _SIZES["padding"] + text + _SIZES["row"] * rows,
-    }
+    if len(targets) < len(network.names) and len(targets) <= _MOST_WATCHED:
+        return targets
+    return [v for v in targets if network.names[v] == network.target]

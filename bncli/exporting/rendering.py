@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import jinja2
@@ -10,6 +11,11 @@ from bncli.exporting.c_names import commented, string_literal
 
 
 def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("bncli.exporting"),
         autoescape=jinja2.select_autoescape(["html"]),
@@ -19,7 +25,7 @@ def render(template: str, **values: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {"commented": commented, "string_literal": string_literal}
-    return environment.get_template(template).render(values)
+    return environment
 
 
 def in_lines(items: Iterable[str], indent: int, each: int) -> str:

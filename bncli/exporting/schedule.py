@@ -17,11 +17,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bncli.errors import TooLarge
+from bncli.exporting.blocks import ScheduledBlock, schedule_blocks
 from bncli.exporting.factors import Factor, clique_factors, factor_of
 from bncli.exporting.precision import Precision
 from bncli.graph.dag import weight
 from bncli.inference.plan import make_plan
+from bncli.inference.surprise.plan import Plan
 from bncli.limits import MAX_EXPORTED
+from bncli.model.blocks import tree_parents
 from bncli.model.network import Network, count_text, junction_tree
 from bncli.spelling import spelled
 
@@ -37,7 +40,7 @@ class Clique(NamedTuple):
     members: list[int]  # without variables of one state
     message: Link  # to its parent
     factors: list[Link]  # into the cells
-    finished: list[Link]  # the messages of children that lead to no target
+    finished: list[Link]  # the messages of children, and of blocks, that lead to no target
     onward: list[Link]  # those of the other children
     outputs: list[Link]  # into the posteriors
 
@@ -49,42 +52,57 @@ class Schedule:
     precision: Precision
     cliques: list[Clique]  # children before parents
     cells: np.ndarray  # of all factors
+    blocks: list[ScheduledBlock]
+    coefficients: np.ndarray  # of all blocks
     message_entries: int
     largest_clique: int  # in entries
     largest_scale: int  # that any evidence can bring about
+    monitor: Plan | None = None  # of a series, if the code is to step through rows
 
     @property
     def output_starts(self) -> list[int]:
         """Where each target's posterior begins, and where the last one ends."""
-        return _starts(self.network.cards[v] for v in self.targets)
+        return _output_starts(self.network, self.targets)
 
 
 def make_schedule(network: Network, targets: Sequence[int], precision: Precision) -> Schedule:
     tree, cards, n = junction_tree(network), network.cards, len(network.cards)
-    _check_size(tree.size, "junction tree")
-    homes = make_plan(network.parents, cards, tree).links[:, 0].tolist()
-    order, children = _rooted(tree.up, root=homes[n + targets[0]])
+    _check_size(network.jt_size, "junction tree")
+    families = tree_parents(network.variables, network.parents)
+    homes = make_plan(families, cards, tree).links[:, 0].tolist()
+    answering = homes[n : 2 * n]  # the clique that each variable's posterior comes from
+    for block in network.blocks:
+        for v in block.members:
+            answering[v] = homes[block.members[0]]
+    order, children = _rooted(tree.up, root=answering[targets[0]])
     top = {v: step for step, c in enumerate(order) for v in tree.cliques[c] if cards[v] > 1}
     rank = {v: top[v] * n + v for v in top}
     members = [sorted(rank.keys() & set(clique), key=rank.__getitem__) for clique in tree.cliques]
     separators = {c: [v for v in members[c] if top[v] > step] for step, c in enumerate(order)}
 
     tables: list[list[Factor]] = [[] for _ in order]
-    for v in range(n):
-        tables[homes[v]].append(factor_of(network, v, rank))
+    for v, variable in enumerate(network.variables):
+        if not variable.continuous:
+            tables[homes[v]].append(factor_of(network, v, rank))
     factors = {c: clique_factors(tables[c], precision) for c in order}
     every_factor = [factor for c in order for factor in factors[c]]
     _check_size(sum(factor.cells.size for factor in every_factor), "probability tables")
 
     outputs: list[list[Link]] = [[] for _ in order]
-    for v, start in zip(targets, _starts(cards[v] for v in targets), strict=False):
-        outputs[homes[n + v]].append(_link(start, [v], members[homes[n + v]]))
-    revisited: set[int] = set()
+    for v, start in zip(targets, _output_starts(network, targets), strict=False):
+        if not network.variables[v].continuous:
+            outputs[answering[v]].append(_link(start, [v], members[answering[v]]))
+    revisited = {answering[v] for v in targets}
     for c in order:
-        if outputs[c] or revisited.intersection(children[c]):
+        if revisited.intersection(children[c]):
             revisited.add(c)
+    blocks, coefficients = schedule_blocks(network, rank)
+    attached: list[list[ScheduledBlock]] = [[] for _ in order]
+    for each in blocks:
+        attached[answering[each.gaussians[0].variable]].append(each)
+    order = _pruned(order, children, {c for c in order if members[c] or tables[c] or attached[c]})
     widths = {c: weight(separators[c], cards) for c in order}
-    slots = _place_messages(order, children, revisited, widths)
+    slots = _place_messages(order, children, revisited, widths, sum(b.width for b in blocks))
 
     cliques, cell_starts = [], iter(_starts(factor.cells.size for factor in every_factor))
     for c in order:
@@ -94,13 +112,18 @@ def make_schedule(network: Network, targets: Sequence[int], precision: Precision
             links += [_link(next(cell_starts), factor.scope, members[c])] * factor.power
         finished = [message[k] for k in children[c] if k not in revisited]
         onward = [message[k] for k in children[c] if k in revisited]
+        for each in attached[c]:
+            asked = any(gaussian.variable in targets for gaussian in each.gaussians)
+            (onward if asked else finished).append(_link(each.message, each.parents, members[c]))
         cliques.append(Clique(members[c], message[c], links, finished, onward, outputs[c]))
     return Schedule(
         network,
         tuple(targets),
         precision,
         cliques,
-        cells=np.concatenate([factor.cells.ravel() for factor in every_factor]),
+        cells=np.concatenate([factor.cells.ravel() for factor in every_factor] or [np.ones(1)]),
+        blocks=blocks,
+        coefficients=coefficients,
         message_entries=max(slots[c] + widths[c] for c in order),
         largest_clique=max(tree.weights),
         largest_scale=1 + math.ceil(sum(factor.bits for factor in every_factor) / precision.bits),
@@ -117,6 +140,10 @@ def _check_size(entries: int, where: str) -> None:
 
 def _starts(sizes: Iterable[int]) -> list[int]:
     return list(accumulate(sizes, initial=0))
+
+
+def _output_starts(network: Network, targets: Sequence[int]) -> list[int]:
+    return _starts(len(network.variables[v].states) for v in targets)
 
 
 def _link(start: int, scope: Sequence[int], members: Sequence[int]) -> Link:
@@ -139,12 +166,22 @@ def _rooted(up: Sequence[int], root: int) -> tuple[list[int], list[list[int]]]:
     return order[::-1], neighbours
 
 
+def _pruned(order: list[int], children: list[list[int]], busy: set[int]) -> list[int]:
+    """Without the idle cliques that continuous variables leave. They go from `children` too."""
+    for c in order:
+        children[c] = [k for k in children[c] if k in busy or children[k]]
+    return [c for c in order if c in busy or children[c]]
+
+
 def _place_messages(
-    order: list[int], children: list[list[int]], revisited: set[int], widths: dict[int, int]
+    order: list[int],
+    children: list[list[int]],
+    revisited: set[int],
+    widths: dict[int, int],
+    top: int,
 ) -> dict[int, int]:
     """Where each message begins, on a stack: a clique visited once overwrites its children's."""
     slots: dict[int, int] = {}
-    top = 0
     for c in order:
         if c not in revisited:
             top = min((slots[child] for child in children[c]), default=top)

@@ -10,7 +10,7 @@ import numpy as np
 from bncli.errors import InputError, TooLarge, listing, located
 from bncli.formats import portable
 from bncli.limits import MAX_VARIABLES
-from bncli.model.network import Network, check_structure
+from bncli.model.network import Network, check_structure, table_shape
 from bncli.model.variable import Variable, position_of
 from bncli.progress import note
 
@@ -89,6 +89,9 @@ class Draft:
         with located(_table_place(family[-1].name, definition.place)):
             if len(definition.parents) > _MOST_PARENTS:
                 raise TooLarge(f"a variable may have at most {_MOST_PARENTS} parents")
+            if family[-1].continuous:
+                shape = table_shape(self._variables, members[:-1], members[-1])
+                return _shaped(definition.make(family), shape), 0.0
             rows = as_rows(definition.make(family), family)
             off = renormalise(rows, lambda row: row_name(family, row), self._tolerance)
         return rows.reshape(shape_of(family)), off
@@ -127,10 +130,13 @@ def row_name(family: Sequence[Variable], row: int) -> str:
 
 def as_rows(values: np.ndarray, family: Sequence[Variable]) -> np.ndarray:
     """One row for each joint state of the parents."""
-    shape = shape_of(family)
+    return _shaped(values, shape_of(family)).reshape(-1, family[-1].card)
+
+
+def _shaped(values: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     if values.size != math.prod(shape):
         raise InputError(f"it has {values.size:,} numbers, but needs {math.prod(shape):,}")
-    return values.reshape(-1, shape[-1])
+    return values.reshape(shape)
 
 
 def renormalise(

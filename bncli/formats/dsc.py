@@ -18,7 +18,7 @@ _STRING_OR_COMMENT = re.compile(rf'{_STRING}|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|"[^\
 _ITEM = re.compile(rf'{_STRING}|[^\s,|"]++(?: ++[^\s,|"]++)*+')  # bnlearn leaves spaces in names
 _BANNER = re.compile(rf"(?:(?:belief|trouble)\s++)?network\b[ \t]*+({_STRING}|[\w.-]*+)")
 _NODE = re.compile(rf'node\s++((?:{_STRING}|[^{{}};"\n])++)\s*+\{{')
-_FAMILY = re.compile(rf'probability\s*+\(((?:{_STRING}|[^(){{}};"])*+)\)\s*+\{{')
+_FAMILY = re.compile(rf'probability\s*+\(((?:{_STRING}|[^{{}};"])*)\)\s*+\{{')
 _TYPE = re.compile(r"type\b\s*+[:=]?\s*+(\w+)")
 _STATES = re.compile(
     rf'\[\s*+([0-9]{{1,9}})\s*+\]\s*+[:=]?\s*+\{{((?:{_STRING}|[^{{}};"])*+)\}}\s*+;?'

@@ -8,9 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from bncli.errors import InputError, listing, located
-from bncli.formats import portable
+from bncli.formats import hugin_normals, portable
 from bncli.formats.draft import Draft, numbers, row_texts, shape_of, unsupported
 from bncli.formats.scanner import Scanner
+from bncli.model.measurement import Measurement
 from bncli.model.network import Network
 from bncli.model.variable import Variable
 from bncli.progress import note
@@ -76,12 +77,15 @@ def _text(value: str) -> str:
 
 def _node(scanner: Scanner, draft: Draft, header: re.Match[str], place: str) -> None:
     prefix, keyword, name = header.groups()
-    if keyword != "node" or prefix not in (None, "discrete"):
+    if keyword != "node" or prefix == "temporal":
         raise InputError(f"{place}: {unsupported(prefix if keyword == 'node' else keyword, name)}")
     attributes = _attributes(scanner)
     with located(place):
         properties = {key: _text(value) for key, value in attributes.items()}
-        draft.declare(Variable(name, _states(name, attributes)), properties)
+        if prefix == "continuous":
+            draft.declare(Variable(name, (), measurement=Measurement()), properties)
+        else:
+            draft.declare(Variable(name, _states(name, attributes)), properties)
 
 
 def _states(name: str, attributes: dict[str, str]) -> tuple[str, ...]:
@@ -116,6 +120,8 @@ def _potential(scanner: Scanner, draft: Draft, place: str, uniform: list[str]) -
 
 
 def _table(attributes: dict[str, str], family: Sequence[Variable]) -> np.ndarray:
+    if family[-1].continuous:
+        return hugin_normals.table_of(attributes.get("data", ""), family)
     if "data" in attributes:
         return numbers(attributes["data"].replace("(", " ").replace(")", " ").split())
     if _words(attributes.get("model_data", "")):
@@ -138,22 +144,29 @@ def dumps(network: Network) -> str:
 
 
 def _lines(network: Network) -> Iterator[str]:
-    variables = portable.export(network, "NET", _is_name, _is_state)
+    variables = portable.export(network, "NET", _is_name, _is_state, continuous=True)
     yield f'net\n{{\n  name = "{portable.fit_names([network.name], _is_name)[0]}";\n}}'
     for name, states, properties in variables:
         quoted = " ".join(f'"{state}"' for state in states)
-        yield f"node {name}\n{{\n  states = ({quoted});"
+        yield (
+            f"node {name}\n{{\n  states = ({quoted});" if states else f"continuous node {name}\n{{"
+        )
         yield from (f'  {key} = "{value}";' for key, value in properties.items())
         yield "}"
     for child, family, table in zip(variables, network.parents, network.tables, strict=True):
         given = f" | {' '.join(variables[parent].name for parent in family)}" if family else ""
-        yield f"potential ({child.name}{given})\n{{\n  data = {_nested(table)};\n}}"
+        if child.states:
+            rows = [f"({row})" for row in row_texts(table)]
+        else:
+            continuous = [variables[u].name for u in family if not variables[u].states]
+            rows = list(hugin_normals.row_texts(table, continuous))
+        data = _nested(rows, table.shape[:-1])
+        yield f"potential ({child.name}{given})\n{{\n  data = {data};\n}}"
 
 
-def _nested(table: np.ndarray) -> str:
-    """The numbers, with one level of brackets for each variable."""
-    parts = [f"({row})" for row in row_texts(table)]
+def _nested(parts: list[str], cards: Sequence[int]) -> str:
+    """The rows, with one level of brackets for each discrete parent."""
     gap = "\n    "
-    for card in reversed(table.shape[:-1]):
+    for card in reversed(cards):
         parts = [f"({gap.join(parts[at : at + card])})" for at in range(0, len(parts), card)]
     return parts[0]

@@ -2,15 +2,19 @@
 
 import json
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bncli.errors import InputError, located
+from bncli.formats import series_json
 from bncli.formats.draft import Draft
-from bncli.model.network import Network
+from bncli.model.experience import Experience
+from bncli.model.measurement import Measurement
+from bncli.model.network import Network, recorded_target
+from bncli.model.record import Learned
 from bncli.model.variable import Variable, position_of
 
 _FORMAT = "bncli-network"
@@ -19,26 +23,47 @@ _FORMAT = "bncli-network"
 _VARIABLE = {"name": str, "states": [str], "edges": [float], "parents": [str], "table": [float]}
 _HEADER = {"format": str, "version": int}
 _VERSION_1 = _HEADER | {"name": str, "learned": dict, "order": [str], "variables": [_VARIABLE]}
-_VERSIONS = {1: _VERSION_1, 2: _VERSION_1 | {"hidden": [str]}}
-_OPTIONAL = {"edges", "learned", "order", "hidden"}
+_VERSION_2 = _VERSION_1 | {"hidden": [str]}
+_MEASUREMENT: dict[str, Any] = {"resolution": float, "low": float, "high": float, "density": bool}
+_MEASUREMENT |= {"warp": [[float]], "quantiles": [[float]]}
+_VERSION_3 = _VERSION_2 | {"variables": [_VARIABLE | {"measurement": _MEASUREMENT}]}
+_VERSION_3 |= {"series": series_json.SHAPE}
+_VERSIONS = {1: _VERSION_1, 2: _VERSION_2, 3: _VERSION_3}
+_OPTIONAL = {"edges", "learned", "order", "hidden", "measurement", *_MEASUREMENT}
+_OPTIONAL |= series_json.OPTIONAL
 _KINDS = {str: "text", int: "a whole number", float: "a number", list: "a list", dict: "an object"}
+_KINDS[bool] = "true or false"
 
 
 def loads(text: str) -> Network:
     stored = _parse(text)
     draft = Draft(stored["name"])
     for variable in stored["variables"]:
-        draft.declare(Variable(variable["name"], variable["states"], variable.get("edges")))
+        draft.declare(_variable(variable))
         draft.define(variable["name"], variable["parents"], partial(_table, variable["table"]))
     positions = {variable["name"]: v for v, variable in enumerate(stored["variables"])}
     with located("order"):
         order = tuple(position_of(name, positions) for name in stored.get("order") or ())
+    network = draft.network()
+    learned: Any = stored.get("learned") or {}
+    target, experience = recorded_target(learned, network.names), learned.pop("experience", None)
     return replace(
-        draft.network(),
+        network,
         order=order or None,
-        learned=stored.get("learned") or {},
+        learned=Learned() if learned == {"options": {"target": target}} else learned,
         hidden=stored.get("hidden") or (),
+        target=target,
+        experience=None if experience is None else Experience.from_json(experience, network.tables),
+        series=series_json.series_from(stored.get("series"), network.variables),
     )
+
+
+def _variable(stored: dict[str, Any]) -> Variable:
+    measurement = None
+    if (fields := stored.get("measurement")) is not None:
+        with located(f"variable {stored['name']!r}"):
+            measurement = Measurement(**{k: v for k, v in fields.items() if v is not None})
+    return Variable(stored["name"], stored["states"], stored.get("edges"), measurement)
 
 
 def _table(values: list[float], family: object) -> np.ndarray:
@@ -118,14 +143,15 @@ def dumps(network: Network) -> str:
     names = network.names
     head = {
         "format": _FORMAT,
-        "version": 2 if network.hidden else 1,  # the earliest that holds the model
+        "version": _earliest_version(network),
         "name": network.name,
-        "learned": dict(network.learned),
+        "learned": _record(network),
         "order": None if network.order is None else [names[v] for v in network.order],
     } | ({"hidden": network.hidden} if network.hidden else {})
     variables = (
         {"name": variable.name, "states": variable.states}
         | ({} if variable.edges is None else {"edges": variable.edges})
+        | ({"measurement": _fields(variable.measurement)} if variable.measurement else {})
         | {"parents": [names[parent] for parent in family], "table": table.ravel().tolist()}
         for variable, family, table in zip(
             network.variables, network.parents, network.tables, strict=True
@@ -134,4 +160,26 @@ def dumps(network: Network) -> str:
     text = partial(json.dumps, ensure_ascii=False)
     fields = "".join(f'  "{key}": {text(value)},\n' for key, value in head.items())
     lines = ",\n".join(f"    {text(variable)}" for variable in variables)
-    return f'{{\n{fields}  "variables": [\n{lines}\n  ]\n}}\n'
+    series = series_json.series_text(network.series, names)
+    return f'{{\n{fields}  "variables": [\n{lines}\n  ]{series}\n}}\n'
+
+
+def _earliest_version(network: Network) -> int:
+    if network.series or any(variable.measurement for variable in network.variables):
+        return 3
+    return 2 if network.hidden else 1
+
+
+def _record(network: Network) -> dict[str, Any]:
+    """`learned`, with the fields that every version keeps in it."""
+    record: dict[str, Any] = dict(network.learned)
+    if network.target != recorded_target(record, network.names):
+        record["options"] = {**record.get("options", {}), "target": network.target}
+    if network.experience:
+        record["experience"] = network.experience.to_json()
+    return record
+
+
+def _fields(measurement: Measurement) -> dict[str, Any]:
+    defaults = asdict(Measurement())
+    return {key: value for key, value in asdict(measurement).items() if value != defaults[key]}

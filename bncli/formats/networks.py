@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from bncli import bundled
 from bncli.errors import InputError, TooLarge, listing, located
-from bncli.files import PathLike, check_writable, replacing
+from bncli.files import PathLike, check_writable, protect, replacing
 from bncli.limits import MAX_MODEL_BYTES
 from bncli.model.network import Network, junction_tree
-from bncli.spelling import spelled, spelling_for, style
+from bncli.spelling import flag, spelled, spelling_for, style
 
 _BLOCK = 1 << 20
 
@@ -26,15 +26,17 @@ class Format(NamedTuple):
     module: str
     written: bool = True
     takes_bytes: bool = False  # XML declares its own encoding
+    continuous: bool = False  # it holds continuous variables
+    whole: bool = False  # and also their warps, and a series
 
     def load(self) -> ModuleType:
         return import_module(f"bncli.formats.{self.module}")
 
 
 FORMATS = {
-    ".json": Format("model_json"),
+    ".json": Format("model_json", continuous=True, whole=True),
     ".bif": Format("bif"),
-    ".net": Format("hugin"),
+    ".net": Format("hugin", continuous=True),
     ".xml": Format("xmlbif", takes_bytes=True),
     ".bifxml": Format("xmlbif", takes_bytes=True),
     ".xmlbif": Format("xmlbif", takes_bytes=True),
@@ -50,6 +52,7 @@ def read_network(source: PathLike, encoding: str | None = None) -> Network:
     if not path.exists():
         names = listing(bundled.names("networks"))
         raise InputError(f"{path}: there is no such file; the bundled networks are {names}")
+    protect(path)
     with located(str(path)):
         chosen = _format_of(path, FORMATS, "reads")
         content = _read_bytes(path)
@@ -60,15 +63,30 @@ def read_network(source: PathLike, encoding: str | None = None) -> Network:
             raise _undecodable(path, error, encoding) from None
 
 
-def check_output(path: PathLike) -> None:
+def check_output(path: PathLike, dynamic: bool = False) -> None:
     """Refuse a path that `write_network` would refuse, before the work that would fill it."""
-    _writer_of(Path(path))
+    if not _writer_of(Path(path)).whole and dynamic:
+        how = f"bncli convert {flag('unroll')} N" if style() == "command" else "bncli.unroll(m, N)"
+        raise InputError(
+            f"{path}: only .json holds a model with a past; from that, `{how}` "
+            "gives N rows of it for this format"
+        )
     check_writable(path)
+
+
+def needs_discrete(path: PathLike) -> bool:
+    """Whether a network that is learned for this file must do without continuous variables."""
+    return not _writer_of(Path(path)).continuous
+
+
+def needs_unwarped(path: PathLike) -> bool:
+    """Whether its continuous variables must be Gaussian in the data's own units."""
+    return not _writer_of(Path(path)).whole
 
 
 def write_network(network: Network, path: PathLike) -> None:
     path = Path(path)
-    check_output(path)
+    check_output(path, network.series is not None)
     if network.learned and network.order is None:  # keep the size that learning reported
         network = replace(network, order=junction_tree(network).order)
     content = _writer_of(path).load().dumps(network).encode()

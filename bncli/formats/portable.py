@@ -1,19 +1,19 @@
 """Fitting a network into another program's format, and getting it back whole.
 
 Names that other programs would reject are replaced. What they have no notion of (the true names,
-bin edges, the elimination order, being hidden) goes into properties of each variable, which they
-pass over. Property values hold only letters, digits, spaces and `%_.~+-`, so no format needs to
-escape them.
+bin edges, measurements, the elimination order, being hidden) goes into properties of each variable,
+which they pass over. Property values hold only letters, digits, spaces and `%_.~+-`, so no format
+needs to escape them.
 """
 
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from bncli.errors import InputError
+from bncli.errors import InputError, listing
+from bncli.model.measurement import Measurement
 from bncli.model.network import Network
 from bncli.model.variable import Variable
 from bncli.progress import note
@@ -22,6 +22,7 @@ Rule = Callable[[str], object]  # true of the names that a format can carry
 
 _NAME, _STATES, _EDGES = "bncli_name", "bncli_outcomes", "bncli_edges"
 _STEP, _HIDDEN = "bncli_step", "bncli_hidden"
+_MEASUREMENT, _QUANTILES = "bncli_measurement", "bncli_quantiles"
 _FORMER_STATES = "bncli_states"  # read, but not written
 # gRain takes any line with one of these words in it for that part of a NET node.
 _KEYWORD_START = re.compile("s(?=tates)|l(?=abel)|n(?=ode)")
@@ -43,8 +44,11 @@ class Restored(NamedTuple):
     hidden: tuple[str, ...]
 
 
-def export(network: Network, title: str, name_rule: Rule, state_rule: Rule) -> list[Exported]:
-    """The variables as the format `title` will hold them."""
+def export(
+    network: Network, title: str, name_rule: Rule, state_rule: Rule, continuous: bool = False
+) -> list[Exported]:
+    """The variables as the format `title` will hold them. It may have `continuous` ones."""
+    _check_continuous(network, title, continuous)
     steps = {v: step for step, v in enumerate(network.order or ())}
     names = fit_names(network.names, name_rule)
     exported = []
@@ -54,6 +58,7 @@ def export(network: Network, title: str, name_rule: Rule, state_rule: Rule) -> l
             _NAME: _pairs_text([name], [variable.name]),
             _STATES: _pairs_text(states, variable.states),
             _EDGES: None if variable.edges is None else " ".join(map(repr, variable.edges)),
+            **_measurement_texts(variable.measurement),
             _STEP: str(steps[v]) if steps else None,
             _HIDDEN: "true" if variable.name in network.hidden else None,
         }
@@ -61,6 +66,44 @@ def export(network: Network, title: str, name_rule: Rule, state_rule: Rule) -> l
         exported.append(Exported(name, states, kept))
     _note_changes(network.variables, exported, title)
     return exported
+
+
+def _check_continuous(network: Network, title: str, allowed: bool) -> None:
+    unfit = [
+        variable.name
+        for variable in network.variables
+        if variable.measurement
+        and variable.continuous
+        and (variable.measurement.warp or not allowed)
+    ]
+    if unfit:
+        kind = (
+            "variables that are Gaussian only on a warped scale"
+            if allowed
+            else "continuous variables"
+        )
+        raise InputError(
+            f"{title} cannot hold {kind}, here {listing(unfit)}; write the model as .json, or run "
+            "`bncli learn` with this file as its output, which learns a model that fits"
+        )
+
+
+def _measurement_texts(measurement: Measurement | None) -> dict[str, str | None]:
+    if measurement is None:
+        return {}
+    facts = measurement.resolution, measurement.low, measurement.high, measurement.density
+    return {
+        _MEASUREMENT: " ".join("~" if fact is None else repr(float(fact)) for fact in facts),
+        _QUANTILES: " ~ ".join(" ".join(map(repr, row)) for row in measurement.quantiles) or None,
+    }
+
+
+def _restore_measurement(properties: Mapping[str, str]) -> Measurement:
+    facts = properties[_MEASUREMENT].split()
+    resolution, low, high, density = (None if fact == "~" else float(fact) for fact in facts)
+    rows = properties[_QUANTILES].split("~") if _QUANTILES in properties else []
+    quantiles = tuple(tuple(map(float, row.split())) for row in rows)
+    return Measurement(resolution or 0.0, low, high, quantiles=quantiles, density=bool(density))
 
 
 def fit_names(names: Sequence[str], rule: Rule) -> list[str]:
@@ -144,4 +187,9 @@ def _restore_variable(variable: Variable, properties: Mapping[str, str]) -> Vari
         edges = tuple(map(float, properties[_EDGES].split())) if binned else variable.edges
     except ValueError:
         raise InputError(f"variable {name!r}: {_EDGES} must list numbers") from None
-    return replace(variable, name=name, states=states, edges=edges)
+    try:
+        measured = _MEASUREMENT in properties
+        measurement = _restore_measurement(properties) if measured else variable.measurement
+    except ValueError:
+        raise InputError(f"variable {name!r}: {_MEASUREMENT} or {_QUANTILES} is damaged") from None
+    return Variable(name, states, edges, measurement)

@@ -1,37 +1,98 @@
-"""GeNIe's XDSL, with plain, deterministic and noisy-MAX nodes."""
+"""GeNIe's XDSL, with plain, deterministic and noisy-MAX nodes, and a temporal plate."""
 
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from bncli.errors import InputError, suggestion
-from bncli.formats.draft import Draft, numbers, renormalise, shape_of, unsupported
+from bncli.errors import InputError, listing, suggestion
+from bncli.formats.draft import Draft, TableMaker, numbers, renormalise, shape_of, unsupported
 from bncli.formats.xml_tree import parse, words
 from bncli.model.network import Network
+from bncli.model.series import MAX_LAG, Lagged, Series
 from bncli.model.variable import Variable
+from bncli.progress import note
 
 _KINDS = {"equation": "continuous", "mau": "utility"}
 
 
 def loads(content: bytes | str) -> Network:
     root = parse(content, "smile", "XDSL")
-    if root.find("dynamic") is not None:
-        raise InputError("this is a dynamic network; unroll it in GeNIe, and save the result")
     if _written_by_agrum(root, content):
         _refuse_two_parents(root)
-    makers = {"cpt": _plain, "deterministic": _deterministic, "noisymax": _noisy_max}
     draft = Draft(root.get("id", ""))
     for node in root.findall("nodes/*"):
-        name = _id(node)
-        if node.tag not in makers:
-            raise unsupported(_KINDS.get(node.tag, node.tag), name)
-        draft.declare(Variable(name, tuple(map(_id, node.findall("state")))))
-        draft.define(name, words(node, "parents"), partial(makers[node.tag], node))
-    return draft.network()
+        make = _maker(node)
+        draft.declare(Variable(_id(node), tuple(map(_id, node.findall("state")))))
+        draft.define(_id(node), words(node, "parents"), make)
+    network = draft.network()
+    later = _temporal_definitions(root)
+    if not root.findall("nodes/*[@dynamic='plate']"):
+        return network
+    *shorter, series = (_stage(root, network, later, age) for age in sorted({1, *later}))
+    return replace(network, series=replace(series, shorter=tuple(shorter)))
+
+
+def _maker(node: Element) -> TableMaker:
+    makers = {"cpt": _plain, "deterministic": _deterministic, "noisymax": _noisy_max}
+    if node.tag not in makers:
+        raise unsupported(_KINDS.get(node.tag, node.tag), _id(node))
+    return partial(makers[node.tag], node)
+
+
+def _temporal_definitions(root: Element) -> dict[int, dict[str, Element]]:
+    """By their order, which is the lag of the parents that each adds, and then by name."""
+    plates = [_id(node) for node in root.findall("nodes/*[@dynamic='plate']")]
+    later: dict[int, dict[str, Element]] = {}
+    for node in root.findall("dynamic/*"):
+        name, order = _id(node), node.get("order", "")
+        for other in (name, *words(node, "parents")):
+            if other not in plates:
+                raise InputError(f"{other!r} has a temporal arc, but is not in the temporal plate")
+        if not (re.fullmatch(r"[0-9]{1,4}", order) and 1 <= int(order) <= MAX_LAG):
+            raise InputError(f"a temporal order of {name!r} is not from 1 to {MAX_LAG:,}")
+        if name in later.setdefault(int(order), {}):
+            raise InputError(f"{name!r} has two tables of temporal order {order}")
+        later[int(order)][name] = node
+    if several := [name for name in plates if sum(name in own for own in later.values()) > 1]:
+        note(f"the parents of {listing(several)} were taken in rising temporal order")
+    return later
+
+
+def _stage(root: Element, first: Network, later: dict[int, dict[str, Element]], age: int) -> Series:
+    """What follows so many rows. A table has the node's own parents, and then the temporal ones.
+
+    A node that is outside the plate keeps its state, and only the first row depends on an anchor.
+    """
+    kinds = {_id(node): node.get("dynamic") for node in root.findall("nodes/*")}
+    draft, cells = Draft(), {name: Lagged(v, 0) for v, name in enumerate(first.names)}
+    for variable in first.variables:
+        draft.declare(variable)
+
+    def before(name: str, lag: int) -> str:
+        if (earlier := f"{name} [t-{lag}]") not in cells:
+            cells[earlier] = Lagged(v := cells[name].variable, lag)
+            draft.declare(replace(first.variables[v], name=earlier))
+            draft.define(earlier, (), lambda family: np.eye(family[0].card)[0])
+        return earlier
+
+    for node in root.findall("nodes/*"):
+        name, place = _id(node), f"from row {age + 1}"
+        if kinds[name] not in ("plate", "terminal"):
+            draft.define(name, [before(name, 1)], lambda family: np.eye(family[0].card), place)
+            continue
+        parents, last = [u for u in words(node, "parents") if kinds[u] != "anchor"], node
+        for order in sorted(order for order in later if order <= age and name in later[order]):
+            last = later[order][name]
+            parents += [before(u, order) for u in words(last, "parents")]
+        draft.define(name, parents, _maker(last), place)
+    row, count = draft.network(), len(first.names)
+    families = (tuple(cells[row.names[u]] for u in family) for family in row.parents[:count])
+    return Series(tuple(families), row.tables[:count])
 
 
 def _written_by_agrum(root: Element, content: bytes | str) -> bool:

@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import combinations
 
 from bncli.graph.dag import Dag, Parents, topological_order
 
@@ -49,9 +48,6 @@ class Pdag:
 
     def adjacent(self, a: int, b: int) -> bool:
         return b in self.lines[a] or b in self.parents[a] or b in self.children[a]
-
-    def is_clique(self, vertices: Iterable[int]) -> bool:
-        return all(self.adjacent(a, b) for a, b in combinations(vertices, 2))
 
     def remove(self, a: int, b: int) -> None:
         """Take away whatever joins a and b."""

@@ -1,7 +1,8 @@
-"""What each finding did to a target's posterior, and what one more finding would tell."""
+"""What each finding did to a target's posterior."""
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,28 +31,35 @@ class Shapley(NamedTuple):
 
 def shapley_values(
     network: Network,
-    case: np.ndarray,
+    findings: Findings,
     target: int,
-    state: int,
+    state: int | None,
     seed: int,
     progress: Progress = silent,
 ) -> Shapley:
-    """Share out the change in P(target = state) among the findings of `case`, in model order."""
+    """Share out the change in `answers` among the findings, in model order."""
     # All other variables sum to one, under any of the findings.
-    kept = sorted(ancestral_set(network.parents, [target, *Findings(case).variables]))
-    propagator, case = Propagator(_restricted(network, kept)), case[kept]
-    found = np.flatnonzero(case != MISSING)
-    column = sum(network.cards[v] for v in kept if v < target) + state
+    kept = sorted(ancestral_set(network.parents, [target, *findings.variables]))
+    propagator = Propagator(_restricted(network, kept))
+    numbers = {kept.index(v): x for v, x in findings.numbers.items()}
+    case = Findings(findings.codes[kept], numbers=numbers)
+    game = partial(answers, propagator, case, kept.index(target), state)
+    players, batch = len(case.variables), batch_rows(propagator)
+    if players <= MOST_EXACT:
+        return _over_all_subsets(game, players, batch, progress)
+    return _over_sampled_orders(game, players, batch, progress, seed)
 
-    def posteriors(subsets: np.ndarray) -> np.ndarray:
-        codes = np.full((len(case), subsets.shape[1]), MISSING, case.dtype)
-        codes[found] = np.where(subsets, case[found, None], MISSING)
-        return propagator.marginals(codes)[0][:, column].copy()
 
-    batch = _batch_rows(propagator)
-    if len(found) <= MOST_EXACT:
-        return _over_all_subsets(posteriors, len(found), batch, progress)
-    return _over_sampled_orders(posteriors, len(found), batch, progress, seed)
+def answers(
+    propagator: Propagator, findings: Findings, target: int, state: int | None, subsets: np.ndarray
+) -> np.ndarray:
+    """P(target = state), or without a state the target's mean, given each subset of findings."""
+    found, (codes, numbers) = findings.variables, findings.repeated(subsets.shape[1])
+    codes[found] = np.where(subsets, codes[found], MISSING)
+    if state is None:
+        return propagator.posteriors(codes, numbers, wanted=[target]).numbers[target].mean
+    column = sum(propagator.network.cards[:target]) + state
+    return propagator.marginals(codes, numbers)[0][:, column].copy()
 
 
 def _restricted(network: Network, kept: list[int]) -> Network:
@@ -65,9 +73,9 @@ def _restricted(network: Network, kept: list[int]) -> Network:
     )
 
 
-def _batch_rows(propagator: Propagator) -> int:
+def batch_rows(propagator: Propagator) -> int:
     states = sum(propagator.network.cards)
-    return max(1, min(_BATCH_CELLS // states, _BATCH_ENTRIES // propagator.tree.size))
+    return max(1, min(_BATCH_CELLS // states, _BATCH_ENTRIES // propagator.network.jt_size))
 
 
 def _play(
@@ -109,18 +117,3 @@ def _over_sampled_orders(
     gains = np.take_along_axis(np.diff(values.reshape(len(ranks), -1)), ranks, 1)
     of_pairs = (gains[:pairs] + gains[pairs:]) / 2
     return Shapley(of_pairs.mean(0), of_pairs.std(0, ddof=1) / math.sqrt(pairs))
-
-
-def mutual_information(propagator: Propagator, case: np.ndarray, target: int) -> np.ndarray:
-    """I(target; v | findings) in bits, for each variable v."""
-    starts = np.cumsum([0, *propagator.network.cards])
-    before = propagator.marginals(case[:, None])[0][0]
-    weights = before[starts[target] : starts[target + 1]]
-    possible, terms = np.flatnonzero(weights), np.zeros(len(before))
-    for part in split(len(possible), math.ceil(len(possible) / _batch_rows(propagator))):
-        codes = np.repeat(case[:, None], len(possible[part]), 1)
-        codes[target] = possible[part]
-        after = propagator.marginals(codes)[0]
-        ratios = np.divide(after, before, np.ones(after.shape), where=(after > 0) & (before > 0))
-        terms += weights[possible[part]] @ (after * np.log2(ratios))
-    return np.add.reduceat(terms, starts[:-1]).clip(min=0)

@@ -41,7 +41,7 @@ class Elimination:
     """A plan to sum out all variables but `maximized` and `kept`, and then to maximize.
 
     It knows its `entries` before any table exists. Variables whose state is certain, being observed
-    or constant, are in `fixed` and in no factor.
+    or constant, are in `fixed` and in no factor. So are the continuous ones, which have one state.
     """
 
     def __init__(
@@ -56,9 +56,12 @@ class Elimination:
         self.fixed = {v: max(code, 0) for v, code in codes if code >= 0 or cards[v] == 1}
         self.kept = tuple(v for v in kept if v not in self.fixed)
         self._maximized = set(maximized) - self.fixed.keys()
-        relevant = ancestral_set(network.parents, [*maximized, *kept, *findings.variables])
+        densities = _densities(network, findings)
+        asked = [*maximized, *kept, *findings.variables, *(v for f in densities for v in f.scope)]
+        relevant = ancestral_set(network.parents, asked).difference(network.continuous)
         with np.errstate(divide="ignore"):
             self._factors = [self._table(v) for v in sorted(relevant)]
+        self._factors += [Factor(*self._sliced(*factor)) for factor in densities]
         for v, logs in findings.log_likelihoods.items():
             self._factors.append(Factor(*self._sliced((v,), logs)))
         summed = relevant.difference(self.fixed, maximized, kept)
@@ -124,6 +127,16 @@ class Elimination:
                 f"an exact answer needs tables of at least {count_text(self.entries)} entries, or "
                 f"{count_text(needed)} bytes of memory, and {free:,} are free"
             )
+
+
+def _densities(network: Network, findings: Findings) -> list[Factor]:
+    """A factor for each block of which some number is known."""
+    blocks = [b for b in network.blocks if not findings.numbers.keys().isdisjoint(b.members)]
+    if not blocks:
+        return []
+    from bncli.inference.gaussians import Gaussians  # so that a discrete model compiles none of it
+
+    return [Factor(b.parents, Gaussians(network, b).log_table(*findings.case)) for b in blocks]
 
 
 def log_sum(logs: np.ndarray, axis: int) -> np.ndarray:

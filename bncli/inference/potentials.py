@@ -135,8 +135,14 @@ def _sweep(operation: Callable[..., None]) -> Callable[[Plan, Work, int, np.ndar
 
     @inline
     def sweep(plan: Plan, work: Work, link: int, other: np.ndarray, start: int) -> None:
+        c = _index(plan.links[link, 0])
+        at = work.slices[c, TABLE]
+        if work.slices[c, FREE] == 1:  # as under a hidden variable; one axis needs no offsets
+            stride = plan.strides[plan.links[link, 1] + work.free[plan.first_member[c]]]
+            for i in range(work.slices[c, SIZE]):
+                operation(work.entries, _index(at + i), other, _index(start + i * stride))
+            return
         inner, outer = _offsets(plan, work, link)
-        at = work.slices[_index(plan.links[link, 0]), TABLE]
         for block in range(outer):
             base = start + work.outer[block]
             for i in range(inner):

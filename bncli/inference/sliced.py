@@ -24,8 +24,8 @@ _ENTRY_NS = 1.5
 _SLICE_NS = 4e6
 
 
-class _Results(NamedTuple):
-    """Where `_propagate` writes. It skips whatever is empty."""
+class Results(NamedTuple):
+    """Where `propagate` writes. It skips whatever is empty."""
 
     logs: Float1
     marginals: Float2 = np.empty((0, 0))
@@ -42,7 +42,7 @@ class Slicer:
         self.plan = make_plan(parents, cards, tree)
         self._states = sum(cards)
         self._sweeps = np.bincount(self.plan.links[:, 0]) + 2  # a separator is met twice
-        self._capacity, self._threads = capacity, threads_that_fit(capacity)
+        self._capacity, self.threads = capacity, threads_that_fit(capacity)
         self._local = threading.local()
 
     def marginals(
@@ -50,19 +50,18 @@ class Slicer:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Posteriors as `[state, row]`, and log P(evidence)."""
         out, logs = np.empty((self._states, codes.shape[1])), np.empty(codes.shape[1])
-        self._run(_propagate, tables, codes, whole, _Results(logs, out), whole=whole)
+        self._run(propagate, tables, codes, whole, Results(logs, out), whole=whole)
         return out, logs
 
     def log_evidence(self, tables: Tables, codes: np.ndarray) -> np.ndarray:
         logs = np.empty(codes.shape[1])
-        self._run(_propagate, tables, codes, False, _Results(logs))
+        self._run(propagate, tables, codes, False, Results(logs))
         return logs
 
     def completions(self, tables: Tables, codes: np.ndarray, seed: Seed | None) -> np.ndarray:
         """Fill the blanks with a draw from the posterior or, given no seed, with its mode."""
-        keys = np.empty(0, np.uint64) if seed is None else stream_keys(seed, len(self.plan.up))
         out = codes.copy()
-        self._run(_complete, tables, codes, keys, out)
+        self._run(complete, tables, codes, completion_keys(self.plan, seed), out)
         return out
 
     def expected_counts(
@@ -72,17 +71,15 @@ class Slicer:
         logs = np.empty(codes.shape[1])
 
         def count(part: slice) -> np.ndarray:
-            results = _Results(logs, counts=np.zeros(len(tables.cells)), weights=weights)
-            _propagate(
-                self.plan, tables, self._work(), codes, part.start, part.stop, False, results
-            )
+            results = Results(logs, counts=np.zeros(len(tables.cells)), weights=weights)
+            propagate(self.plan, tables, self.work(), codes, part.start, part.stop, False, results)
             return results.counts
 
         # Summed in the order of the slices, whatever the threads, and only a few held at once.
         total = np.zeros(len(tables.cells))
         parts = self._slices(codes, least_ns=20 * _ENTRY_NS * len(total))
-        for wave in split(len(parts), 1 + len(parts) // (4 * self._threads)):
-            for counts in map_threads(count, parts[wave], self._threads > 1):
+        for wave in split(len(parts), 1 + len(parts) // (4 * self.threads)):
+            for counts in map_threads(count, parts[wave], self.threads > 1):
                 total += counts
         return total, float((weights * logs).sum())
 
@@ -108,15 +105,20 @@ class Slicer:
         whole: bool = False,
     ) -> None:
         def run(part: slice) -> None:
-            function(self.plan, tables, self._work(), codes, part.start, part.stop, *rest)
+            function(self.plan, tables, self.work(), codes, part.start, part.stop, *rest)
 
         parts = self._slices(codes, whole)
-        map_threads(run, parts, len(parts) > 1 and self._threads > 1)
+        map_threads(run, parts, len(parts) > 1 and self.threads > 1)
 
-    def _work(self) -> Work:
+    def work(self) -> Work:
+        """This thread's."""
         if not hasattr(self._local, "work"):
             self._local.work = new_work(self.plan, self._capacity)
         return self._local.work
+
+
+def completion_keys(plan: Plan, seed: Seed | None) -> np.ndarray:
+    return np.empty(0, np.uint64) if seed is None else stream_keys(seed, len(plan.up))
 
 
 @inline
@@ -134,7 +136,7 @@ def _write_marginals(plan: Plan, work: Work, codes: np.ndarray, row: int, out: n
 
 
 @kernel
-def _propagate(
+def propagate(
     plan: Plan,
     tables: Tables,
     work: Work,
@@ -142,7 +144,7 @@ def _propagate(
     start: int,
     stop: int,
     whole: bool,
-    results: _Results,
+    results: Results,
 ) -> None:
     for row in range(start, stop):
         load_case(work, codes, row, whole)
@@ -165,7 +167,7 @@ def _propagate(
 
 
 @kernel
-def _complete(
+def complete(
     plan: Plan,
     tables: Tables,
     work: Work,

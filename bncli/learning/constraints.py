@@ -7,8 +7,9 @@ import numpy as np
 
 from bncli.errors import InputError, TooLarge
 from bncli.graph.dag import Dag, arcs_of, find_cycle, from_arcs, weight
-from bncli.learning.options import Options
+from bncli.learning.options.declarations import Options
 from bncli.limits import MAX_CELLS
+from bncli.model.blocks import blocks_of, tree_parents
 from bncli.model.network import count_text
 from bncli.model.variable import Variable, first_repeated, position_of
 from bncli.spelling import spelled
@@ -24,7 +25,7 @@ class BudgetTooSmall(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    """Over the searched variables, which are those with two states or more."""
+    """Over the variables that are searched, which leaves out those with one state."""
 
     cards: np.ndarray
     allowed: np.ndarray  # [child, parent]: not forbidden, not against the tiers, not a loop
@@ -53,20 +54,20 @@ class Constraints:
         return self.max_family_size // cells if parents < self.max_parents else 0
 
 
-def searched_variables(variables: Sequence[Variable]) -> list[int]:
-    return [v for v, variable in enumerate(variables) if len(variable.states) > 1]
-
-
-def build_constraints(variables: Sequence[Variable], options: Options) -> Constraints:
+def build_constraints(
+    variables: Sequence[Variable], options: Options, searched: Sequence[int] | None = None
+) -> Constraints:
     """Resolve the names in `options`, and refuse constraints that no network can meet."""
     positions = {variable.name: v for v, variable in enumerate(variables)}
     allowed = _allowed_arcs(positions, options)
     arcs = [(position_of(a, positions), position_of(b, positions)) for a, b in options.require]
     _check_required(variables, arcs, allowed, options)
-    searched = searched_variables(variables)
+    searched = range(len(variables)) if searched is None else searched
+    continuous = np.array([variable.continuous for variable in variables])
+    allowed[np.ix_(~continuous, continuous)] = False
     rank = {v: i for i, v in enumerate(searched)}
     return Constraints(
-        np.array([len(variables[v].states) for v in searched], np.int64),
+        np.array([variables[v].card for v in searched], np.int64),
         allowed[np.ix_(searched, searched)],
         from_arcs(len(searched), [(rank[a], rank[b]) for a, b in arcs]),
         len(searched) if options.max_parents is None else options.max_parents,
@@ -96,7 +97,7 @@ def _check_required(
     allowed: np.ndarray,
     options: Options,
 ) -> None:
-    names, cards = [v.name for v in variables], [len(v.states) for v in variables]
+    names, cards = [v.name for v in variables], [v.card for v in variables]
     required = from_arcs(len(names), arcs)
     if arcs and (cycle := find_cycle(required)):
         raise InputError(f"the required arcs form a cycle: {' -> '.join(names[v] for v in cycle)}")
@@ -114,7 +115,7 @@ def _check_required(
                 f"cells, above {spelled('max_family_size')} ({most:,})"
             )
     if options.max_size is not None:
-        _check_budget(required, cards, options.max_size)
+        _check_budget(required, variables, options.max_size)
 
 
 def _check_arc(parent: Variable, child: Variable, allowed: bool, options: Options) -> None:
@@ -128,10 +129,17 @@ def _check_arc(parent: Variable, child: Variable, allowed: bool, options: Option
             raise InputError(f"{arc} cannot be kept: {end.name!r} is constant, so it has no arcs")
 
 
-def _check_budget(required: Dag, cards: list[int], max_size: int) -> None:
+def _check_budget(required: Dag, variables: Sequence[Variable], max_size: int) -> None:
+    """A continuous parent of a discrete variable has yet to be cut into bins, and is left out."""
     from bncli.graph.optimize import best_tree
 
-    smallest = best_tree(required, cards).size if any(required) else sum(cards)
+    kept = tuple(
+        tuple(u for u in others if child.continuous or not variables[u].continuous)
+        for child, others in zip(variables, required, strict=True)
+    )
+    graph, cards = tree_parents(variables, kept), [variable.card for variable in variables]
+    smallest = best_tree(graph, cards).size if any(graph) else sum(cards)
+    smallest += sum(block.size for block in blocks_of(variables, kept))
     if max_size < smallest:
         what = "the required arcs alone need" if any(required) else "a network without arcs needs"
         raise BudgetTooSmall(

@@ -6,6 +6,7 @@ from bncli.errors import InputError
 from bncli.graph.dag import weight
 from bncli.graph.optimize import best_tree
 from bncli.learning.constraints import BudgetTooSmall, Constraints
+from bncli.learning.continuous.sizes import required_size
 from bncli.limits import MAX_STATES
 from bncli.spelling import spelled
 
@@ -36,6 +37,8 @@ def most_hidden_states(constraints: Constraints) -> int:
 def _smallest(constraints: Constraints) -> int:
     """The entries of the tree that has only the required arcs."""
     required, cards = constraints.required, constraints.cards.tolist()
+    if 1 in cards:  # a continuous variable
+        return required_size(constraints)
     return best_tree(required, cards).size if any(required) else max(sum(cards), 1)
 
 

@@ -1,21 +1,22 @@
-"""What a search is given, and what it returns."""
+"""What a strategy or a search is given, and what a search returns."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bncli.errors import InputError
 from bncli.graph.dag import Dag
-from bncli.learning.constraints import Constraints, build_constraints, searched_variables
-from bncli.learning.options import Options
+from bncli.learning.constraints import Constraints
+from bncli.learning.deadline import Deadline
+from bncli.learning.options.declarations import Options
 from bncli.model.dataset import Dataset
-from bncli.model.variable import position_of
-from bncli.native.clock import work_clock
+from bncli.model.network import Network
 from bncli.progress import Progress, silent
 from bncli.scoring.counting import Counter
 from bncli.scoring.criteria import Criterion, criterion
 from bncli.scoring.scorer import Scorer
+
+if TYPE_CHECKING:
+    from bncli.evaluation.splits import Splits
 
 TOLERANCE = 1e-6  # scores this close are tied
 
@@ -26,20 +27,22 @@ class Structure(NamedTuple):
     parents: Dag
     steps: int = 0
     order: tuple[int, ...] | None = None
-    interrupted: bool = False  # by Ctrl-C, which an anytime search survives
-    timed_out: bool = False  # the time limit cut the search short
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`data` holds only the searched variables: a one-state variable breaks the size bounds."""
+    """`data` has no row of weight 0, its weights count cases, and unless a structure is `given` it
+    has no constant column, which would break the bounds on size."""
 
     data: Dataset
     options: Options
     constraints: Constraints
     start: Structure  # meets the constraints
     progress: Progress = silent
-    deadline: float = math.inf  # on `work_clock`
+    deadline: Deadline = field(default_factory=Deadline)
+    given: Dag | None = None  # the graph to fit, in place of a search; its order is `start`'s
+    prior: Network | None = None  # the model that it came from, if any
+    valid: Dataset | None = None  # the user's rows to choose on, in place of held-out ones
 
     @cached_property
     def counter(self) -> Counter:
@@ -47,56 +50,32 @@ class Problem:
 
     @property
     def rule(self) -> Criterion:
-        score, lam, ess = self.options.score or "ll", self.options.lam, self.options.ess
-        return criterion(score, self.data.total_weight, lam, ess)
+        options, cases = self.options, self.data.total_weight
+        return criterion(options.score or "ll", cases, options.lam, options.ess or 1.0)
 
     @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.counter, self.rule)
 
-    @property
-    def class_index(self) -> int:
-        return [variable.name for variable in self.data.variables].index(
-            str(self.options.class_variable)
-        )
+    @cached_property
+    def splits(self) -> "Splits":
+        from bncli.evaluation.splits import Splits
 
-    def until(self, deadline: float) -> "Problem":
-        """The same problem with another deadline, and the same counter."""
+        return Splits(self.data, self.options.seed, self.options.target)
+
+    @property
+    def given_structure(self) -> Structure | None:
+        return None if self.given is None else Structure(self.given, order=self.start.order)
+
+    def position(self, name: str | None) -> int:
+        return [variable.name for variable in self.data.variables].index(str(name))
+
+    def until(self, deadline: Deadline) -> "Problem":
+        """The same problem with another deadline, and the same counter if it has one."""
         problem = replace(self, deadline=deadline)
-        vars(problem)["counter"] = self.counter  # `replace` drops cached properties
+        if "counter" in vars(self):  # `replace` drops cached properties
+            vars(problem)["counter"] = self.counter
         return problem
 
-    def time_left(self) -> float:
-        return self.deadline - work_clock()
-
-    def after(self, share: float) -> float:
-        """The moment at which this share of the time left will have passed."""
-        return work_clock() + share * self.time_left()
-
-    def out_of_time(self) -> bool:
-        return work_clock() >= self.deadline
-
-
-def build_problem(data: Dataset, options: Options, progress: Progress = silent) -> Problem:
-    """Check the options against the data, and set the one-state variables aside."""
-    deadline = work_clock() + (options.time_limit or math.inf)
-    constraints = build_constraints(data.variables, options)
-    if options.class_variable is not None:
-        positions = {variable.name: v for v, variable in enumerate(data.variables)}
-        if data.cards[position_of(options.class_variable, positions)] == 1:
-            raise InputError(f"the class {options.class_variable!r} is constant")
-    searched = searched_variables(data.variables)
-    if len(searched) < len(data.variables):
-        data = data.take_variables(searched)
-    return Problem(data, options, constraints, Structure(constraints.required), progress, deadline)
-
-
-def with_constants(structure: Structure, data: Dataset) -> Structure:
-    """A structure over the searched variables, as one over all the variables of `data`."""
-    searched = searched_variables(data.variables)
-    parents: list[tuple[int, ...]] = [()] * len(data.variables)
-    for v, others in zip(searched, structure.parents, strict=True):
-        parents[v] = tuple(sorted(searched[u] for u in others))
-    constants = [v for v, states in enumerate(data.cards) if states == 1]
-    order = structure.order and (*constants, *(searched[v] for v in structure.order))
-    return structure._replace(parents=tuple(parents), order=order or None)
+    def asking(self, **options: Any) -> "Problem":
+        return replace(self, options=replace(self.options, **options))

@@ -1,10 +1,12 @@
 """Cases as integer codes."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from bncli.model.clock import Clock
 from bncli.model.variable import Variable
 
 MISSING = -1
@@ -17,11 +19,20 @@ class Dataset:
 
     Codes are C-ordered 16-bit integers, so each variable's column is contiguous. A row of weight
     3 counts as three rows; `weights` is None where every row counts once.
+
+    `numbers[v]` has a float for each row, if variable v has a measurement: in the data's units,
+    and NaN for a blank or a word. A continuous variable's code is 0 where it has a number.
+    Rows with the same number in `groups` belong together. `times` are in seconds, or count rows,
+    as the `clock` says.
     """
 
     variables: tuple[Variable, ...]
     codes: np.ndarray
     weights: np.ndarray | None = None
+    numbers: Mapping[int, np.ndarray] = field(default_factory=dict)
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+    clock: Clock | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "codes", np.ascontiguousarray(self.codes, CODE))
@@ -37,7 +48,7 @@ class Dataset:
 
     @cached_property
     def cards(self) -> tuple[int, ...]:
-        return tuple(len(variable.states) for variable in self.variables)
+        return tuple(variable.card for variable in self.variables)
 
     @cached_property
     def complete(self) -> bool:
@@ -47,9 +58,14 @@ class Dataset:
         return np.ones(self.rows) if self.weights is None else self.weights
 
     def take_rows(self, rows: np.ndarray | slice) -> "Dataset":
-        weights = None if self.weights is None else self.weights[rows]
-        return replace(self, codes=self.codes[:, rows], weights=weights)
+        weights, groups, times = (
+            None if each is None else each[rows] for each in (self.weights, self.groups, self.times)
+        )
+        numbers = {v: column[rows] for v, column in self.numbers.items()}
+        codes = self.codes[:, rows]
+        return Dataset(self.variables, codes, weights, numbers, groups, times, self.clock)
 
     def take_variables(self, chosen: list[int]) -> "Dataset":
         variables = tuple(self.variables[v] for v in chosen)
-        return replace(self, variables=variables, codes=self.codes[chosen])
+        numbers = {place: self.numbers[v] for place, v in enumerate(chosen) if v in self.numbers}
+        return replace(self, variables=variables, codes=self.codes[chosen], numbers=numbers)

@@ -1,7 +1,8 @@
 """Probability tables by the names of their states: out as DataFrames, and in as people write them.
 
 A table is a DataFrame like those that go out, a dict from the parents' states to rows, or an
-array. A row is a list of probabilities, or a dict from states to them.
+array. A row is a list of probabilities, or a dict from states to them. The rows of a
+continuous variable hold its Gaussian, and go by the states of its discrete parents.
 """
 
 import math
@@ -13,18 +14,20 @@ import numpy as np
 
 from bncli.errors import InputError, listing, located, suggestion
 from bncli.graph.dag import Dag
+from bncli.model.measurement import Measurement
 from bncli.model.variable import Variable, position_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _ROUNDING = 1e-6  # a row that is this close to a sum of 1 is scaled to it
+_INTERCEPT, _VARIANCE = "intercept", "variance"
 
 
 def as_frame(table: np.ndarray, child: Variable, parents: Sequence[Variable]) -> "pd.DataFrame":
     import pandas as pd
 
-    index = None
+    index, (parents, headings) = None, _axes(child, parents)
     if len(parents) == 1:
         index = pd.Index(parents[0].states, name=parents[0].name)
     elif parents:
@@ -32,7 +35,7 @@ def as_frame(table: np.ndarray, child: Variable, parents: Sequence[Variable]) ->
         codes = np.indices(table.shape[:-1]).reshape(len(parents), -1)
         levels, names = [p.states for p in parents], [p.name for p in parents]
         index = pd.MultiIndex(levels, list(codes), names=names)
-    columns = pd.Index(child.states, name=child.name)
+    columns = pd.Index(headings, name=child.name)
     return pd.DataFrame(table.reshape(-1, len(columns)), index, columns, copy=True)
 
 
@@ -51,19 +54,23 @@ def structure_of(
     variables, families = [], []
     for name, table in tables.items():
         family = parents.get(name, _parents_named_by(table))
+        family = [family] if isinstance(family, str) else family
+        slopes = None if name in states else _slopes_named_by(table)
         with located(f"the parents of {name!r}"):
-            family = [family] if isinstance(family, str) else family
+            family = [*family, *(parent for parent in slopes or () if parent not in family)]
             families.append(tuple(position_of(parent, positions) for parent in family))
-        labels = states.get(name, _states_named_by(table, bool(families[-1])))
+        labels = states.get(name, _states_named_by(table, bool(family))) if slopes is None else ()
         if labels is None or isinstance(labels, str | int):
             raise InputError(f"list the states of {name!r}, as in states={{{name!r}: ['a', 'b']}}")
-        variables.append(Variable(name, tuple(map(str, labels))))
+        labels = tuple(map(str, labels))
+        variables.append(Variable(name, labels, None, None if labels else Measurement()))
     return tuple(variables), tuple(families)
 
 
 def as_array(table: Any, child: Variable, parents: Sequence[Variable]) -> np.ndarray:
     """The table in the layout of `Network.tables`. A refusal names the row at fault."""
-    shape = [len(variable.states) for variable in (*parents, child)]
+    parents, headings = _axes(child, parents)
+    shape = [*(parent.card for parent in parents), len(headings)]
     with located(f"the table of {child.name!r}"):
         rows = _rows(table, parents, shape)
         cells = []
@@ -71,8 +78,18 @@ def as_array(table: Any, child: Variable, parents: Sequence[Variable]) -> np.nda
             if key not in rows:
                 raise InputError(f"there is no {_row_name(key, parents)}")
             with located(_row_name(key, parents) if parents else ""):
-                cells.append(_distribution(rows[key], child))
+                row = rows[key]
+                cells.append(
+                    _gaussian(row, headings) if child.continuous else _distribution(row, child)
+                )
     return np.array(cells).reshape(shape)
+
+
+def _axes(child: Variable, parents: Sequence[Variable]) -> tuple[list[Variable], Sequence[str]]:
+    """The parents that choose the row, and the headings of its cells."""
+    slopes = [parent.name for parent in parents if parent.continuous]
+    headings = child.states or (_INTERCEPT, *slopes, _VARIANCE)
+    return [parent for parent in parents if not parent.continuous], headings
 
 
 def _is_frame(table: Any) -> bool:
@@ -89,6 +106,14 @@ def _states_named_by(table: Any, has_parents: bool) -> list[str] | None:
     if has_parents and isinstance(table, Mapping):
         table = next(iter(table.values()), None)
     return [str(state) for state, _ in table.items()] if hasattr(table, "items") else None
+
+
+def _slopes_named_by(table: Any) -> list[str] | None:
+    """The continuous parents, if the table names the cells of a Gaussian."""
+    for has_rows in (False, True):
+        if {_INTERCEPT, _VARIANCE} <= set(headings := _states_named_by(table, has_rows) or ()):
+            return [heading for heading in headings if heading not in (_INTERCEPT, _VARIANCE)]
+    return None
 
 
 def _row_name(key: Sequence[str], parents: Sequence[Variable]) -> str:
@@ -151,16 +176,33 @@ def _check_state(state: str, variable: Variable) -> None:
         raise InputError(f"{state!r} is not a state of {variable.name!r}; {hint}")
 
 
+def _numbers(row: Any) -> np.ndarray:
+    try:
+        return np.array(row, float)
+    except (TypeError, ValueError):
+        raise InputError(f"{row!r} is no list of numbers") from None
+
+
+def _gaussian(row: Any, headings: Sequence[str]) -> np.ndarray:
+    if hasattr(row, "items"):
+        given = {str(heading): number for heading, number in row.items()}
+        if sorted(given) != sorted(headings):
+            raise InputError(f"it must name {listing(headings)}, not {listing(given)}")
+        row = [given[heading] for heading in headings]
+    if (cells := _numbers(row)).shape != (len(headings),):
+        raise InputError(f"give one number for each of {listing(headings)}, not {cells.tolist()}")
+    if not (np.isfinite(cells).all() and cells[-1] > 0):
+        raise InputError(f"the numbers must be finite and the variance above 0: {cells.tolist()}")
+    return cells
+
+
 def _distribution(row: Any, child: Variable) -> np.ndarray:
     if hasattr(row, "items"):
         given = {str(state): p for state, p in row.items()}
         for state in given:
             _check_state(state, child)
         row = [given.get(state, 0) for state in child.states]
-    try:
-        cells = np.array(row, float)
-    except (TypeError, ValueError):
-        raise InputError(f"{row!r} is no list of numbers") from None
+    cells = _numbers(row)
     if cells.shape != (len(child.states),):
         raise InputError(
             f"give one probability for each of {listing(child.states)}, not {cells.tolist()}"

@@ -10,6 +10,7 @@ from bncli.graph.dag import topological_order
 from bncli.limits import MAX_ROWS, MAX_SAMPLED_CELLS
 from bncli.model.dataset import CODE, MISSING, Dataset
 from bncli.model.network import Network
+from bncli.model.number_sampling import drawn_numbers, rounded
 from bncli.native.arrays import Codes, Float1, Index1, Int1, Keys
 from bncli.native.kernels import inline, kernel
 from bncli.native.rng import Seed, stream_keys, uniform_at
@@ -35,13 +36,15 @@ class _Sampler(NamedTuple):
 def forward_sample(network: Network, rows: int, seed: Seed) -> Dataset:
     """Independent cases. A longer sample with the same seed begins with the shorter one."""
     count = len(network.variables)
-    _check_rows(rows, count)
-    sums = [table.cumsum(-1) for table in network.tables]
+    check_rows(rows, count)
+    discrete = {v for v, variable in enumerate(network.variables) if not variable.continuous}
+    parents = [family if v in discrete else () for v, family in enumerate(network.parents)]
+    sums = [t.cumsum(-1) if v in discrete else np.ones(1) for v, t in enumerate(network.tables)]
     sampler = _Sampler(
         np.array(topological_order(network.parents)),
         np.array(network.cards),
-        np.cumsum([0, *map(len, network.parents)]),
-        np.array([u for others in network.parents for u in others], np.int64),
+        np.cumsum([0, *map(len, parents)]),
+        np.array([u for others in parents for u in others], np.int64),
         np.cumsum([0, *(table.size for table in sums)]),
         # Rows end at exactly 1, so that rounding never picks a last state of probability zero.
         np.concatenate([(table / table[..., -1:]).ravel() for table in sums]),
@@ -54,7 +57,7 @@ def forward_sample(network: Network, rows: int, seed: Seed) -> Dataset:
         _sample(sampler, *buffers, part.start, part.stop, codes)
 
     map_threads(fill, split(rows, 1 + codes.size // _CELLS_PER_SLICE))
-    return Dataset(network.variables, codes)
+    return rounded(Dataset(network.variables, codes, None, drawn_numbers(network, codes, seed)))
 
 
 def hide(data: Dataset, share: float, seed: Seed) -> Dataset:
@@ -64,10 +67,16 @@ def hide(data: Dataset, share: float, seed: Seed) -> Dataset:
     random, codes = np.random.default_rng(seed), data.codes.copy()
     for column in codes:
         column[random.random(data.rows) < share] = MISSING
-    return replace(data, codes=codes)
+    return blanked(data, codes)
 
 
-def _check_rows(rows: int, variables: int) -> None:
+def blanked(data: Dataset, codes: np.ndarray) -> Dataset:
+    """The data with these codes, and without a number wherever a code is missing."""
+    numbers = {v: np.where(codes[v] == MISSING, np.nan, x) for v, x in data.numbers.items()}
+    return replace(data, codes=codes, numbers=numbers)
+
+
+def check_rows(rows: int, variables: int) -> None:
     if rows < 0:
         raise InputError(f"the number of rows must be at least 0, not {rows}")
     most = min(MAX_ROWS, MAX_SAMPLED_CELLS // variables)

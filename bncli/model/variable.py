@@ -1,4 +1,4 @@
-"""A discrete variable."""
+"""A variable: of labels, of bins, or continuous."""
 
 import math
 from collections import Counter
@@ -11,6 +11,7 @@ import numpy as np
 
 from bncli.errors import InputError, TooLarge, suggestion
 from bncli.limits import MAX_STATES
+from bncli.model.measurement import Measurement
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,15 @@ class Variable:
 
     A binned variable also has `edges`, its rising cut points. Its first `len(edges) + 1` states
     are then the bins, each closed on the right and the end ones open; any further states are
-    words that stood among the numbers.
+    words that stood among the numbers. With a `measurement` it gives numbers too.
+
+    A continuous variable has a `measurement` and no states.
     """
 
     name: str
     states: tuple[str, ...]
     edges: tuple[float, ...] | None = None
+    measurement: Measurement | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", _text(self.name, "a variable's name"))
@@ -33,7 +37,7 @@ class Variable:
             raise InputError(f"{place}: the states must be a list, not {self.states!r}")
         states = (s if type(s) is str else _text(s, f"{place}: a state") for s in self.states)
         object.__setattr__(self, "states", tuple(states))
-        if not self.states:
+        if not (self.states or self.measurement):
             raise InputError(f"variable {self.name!r} has no states")
         if len(self.states) > MAX_STATES:
             raise TooLarge(
@@ -52,6 +56,28 @@ class Variable:
                 raise InputError(
                     f"variable {self.name!r}: bin edges must rise, and be fewer than the states"
                 )
+        if self.measurement and self.states:
+            bins = len(self.measurement.quantiles)
+            if self.edges is None or bins != len(self.edges) + 1:
+                raise InputError(f"{place}: a measurement with states needs quantiles for each bin")
+            bounds = pairwise([-math.inf, *self.edges, math.inf])
+            for row, (low, high) in zip(self.measurement.quantiles, bounds, strict=True):
+                if not low <= row[0] <= row[-1] <= high:
+                    raise InputError(f"{place}: the quantiles of a bin must lie within its edges")
+
+    @property
+    def continuous(self) -> bool:
+        return not self.states
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """The states of a binned variable that are no bins."""
+        return () if self.edges is None else self.states[len(self.edges) + 1 :]
+
+    @property
+    def card(self) -> int:
+        """The number of states. To codes and junction trees, a continuous variable has one."""
+        return len(self.states) or 1
 
 
 def _text(label: object, what: str) -> str:

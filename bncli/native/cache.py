@@ -53,11 +53,9 @@ def write(name: str, key: str, code: bytes) -> None:
 def prune() -> None:
     """Delete what has long been unused, and all but the latest versions of each kernel."""
     used: dict[Path, float] = {}
-    # The second pattern is that of numba's own cache, which bncli 0.1.0 kept here.
-    for pattern in (f"*{_SUFFIX}", f"{'[0-9a-f]' * 16}/*.nb[ci]"):
-        for path in folder().glob(pattern):
-            with suppress(OSError):  # another process may be pruning too
-                used[path] = path.stat().st_mtime
+    for path in folder().glob(f"*{_SUFFIX}"):
+        with suppress(OSError):  # another process may be pruning too
+            used[path] = path.stat().st_mtime
     versions: dict[str, int] = {}
     for path in sorted(used, key=used.__getitem__, reverse=True):
         name = path.name.rpartition("-")[0]
@@ -65,8 +63,6 @@ def prune() -> None:
         if versions[name] > _MOST_VERSIONS or used[path] < time.time() - _UNUSED_DAYS * _DAY:
             with suppress(OSError):
                 path.unlink()
-                if path.parent != folder():
-                    path.parent.rmdir()
 
 
 def _path(name: str, key: str) -> Path:

@@ -7,6 +7,9 @@ Kernels never allocate: callers pass every buffer. That leaves out reference cou
 cost more than the small kernels themselves.
 """
 
+import concurrent.futures.thread  # noqa: F401
+import logging  # noqa: F401
+import os
 import threading
 from collections.abc import Callable
 from importlib import import_module
@@ -20,6 +23,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _declared: list["Kernel"] = []
 _loading = threading.Lock()
+
+# A fork waits for a load, whose locks would stay shut in the child. The latest hook runs first, so
+# the modules whose own hooks take locks that a load needs are imported above.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
+    )
 
 
 class Kernel(NativeFunction):

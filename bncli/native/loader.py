@@ -8,6 +8,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from bncli.native import cache
+from bncli.native.assumptions import check_numpy
 from bncli.native.functions import NativeFunction, describe, digest
 from bncli.native.target import ENTRY, NDARRAY, target_machine, toolchain
 from bncli.progress import muted, note
@@ -28,6 +29,7 @@ def load(
     kernel: NativeFunction, others: Sequence[NativeFunction]
 ) -> Callable[[tuple[Any, ...]], Any]:
     """The kernel as a function of its arguments' tuple. Missing `others` compile beside it."""
+    check_numpy()
     code = _code_of(kernel)
     if code is None:
         compile_missing(others)

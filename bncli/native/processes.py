@@ -1,22 +1,28 @@
 """Compiling kernels side by side, in a process for each core. Only those import numba."""
 
-import os
-import pickle
+import gc
 import signal
-import subprocess
-import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
-from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from queue import SimpleQueue
 
 from bncli.errors import InputError
 from bncli.native.functions import NativeFunction, describe
+from bncli.native.quotas import free_bytes
 from bncli.native.threads import thread_count
+from bncli.native.workers import Worker, WorkerDied
 from bncli.progress import compilation_progress
 
-_MOST_PROCESSES = 4  # each takes 300 MB, and the largest kernel sets the pace
+_MOST_PROCESSES = 4  # the largest kernel sets the pace
+_PROCESS_BYTES = 600_000_000  # for the largest kernel
 _REDRAW_SECONDS = 0.5  # one kernel can take 15 s, and a bar that stands still looks hung
+
+
+def process_count() -> int:
+    """As many compilers as the cores and the memory hold, and at least one."""
+    return max(1, min(thread_count(), _MOST_PROCESSES, free_bytes() // _PROCESS_BYTES))
 
 
 def compile_side_by_side(
@@ -24,15 +30,17 @@ def compile_side_by_side(
 ) -> None:
     """Give each kernel's object code to `store` as it is done."""
     effort = {kernel: len(describe(kernel)) for kernel in keys}
-    compilers = [_Compiler() for _ in range(min(thread_count(), _MOST_PROCESSES, len(keys)))]
-    idle: SimpleQueue[_Compiler] = SimpleQueue()
+    compilers = [
+        Worker(hears=True, NUMBA_DISABLE_JIT="0") for _ in range(min(process_count(), len(keys)))
+    ]
+    idle: SimpleQueue[Worker] = SimpleQueue()
     for compiler in compilers:
         idle.put(compiler)
 
     def compile_one(kernel: NativeFunction) -> int:
         compiler = idle.get()
         try:
-            store(kernel, compiler.compile(kernel, keys[kernel]))
+            store(kernel, _compiled(compiler, kernel, keys[kernel]))
         finally:
             idle.put(compiler)
         return effort[kernel]
@@ -49,36 +57,40 @@ def compile_side_by_side(
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         for compiler in compilers:
-            compiler.stop()
+            compiler.close()
 
 
-class _Compiler:
-    """A process that answers each pickled request with a pickled reply."""
+def _compiled(compiler: Worker, kernel: NativeFunction, key: str) -> bytes:
+    try:
+        found, code = compiler.call(_compile, kernel.function.__module__, kernel.function.__name__)
+    except WorkerDied as death:
+        if death.status == -signal.SIGINT:
+            raise KeyboardInterrupt from None
+        raise ChildProcessError(
+            f"the compiler of {kernel.name} ended with status {death.status}"
+        ) from None
+    if found != key:
+        raise InputError(f"{kernel.name} has changed since it was imported: start again")
+    return code
 
-    def __init__(self) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "bncli.native"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-        )
 
-    def compile(self, kernel: NativeFunction, key: str) -> bytes:
-        assert self._process.stdin and self._process.stdout
-        try:
-            pickle.dump((kernel.function.__module__, kernel.function.__name__), self._process.stdin)
-            self._process.stdin.flush()
-            compiled_key, code = pickle.load(self._process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            if (status := self._process.wait()) == -signal.SIGINT:
-                raise KeyboardInterrupt from None
-            raise ChildProcessError(
-                f"the compiler of {kernel.name} ended with status {status}"
-            ) from None
-        if compiled_key != key:
-            raise InputError(f"{kernel.name} has changed since it was imported: start again")
-        return code
+def _compile(module: str, name: str) -> tuple[str, bytes]:
+    """In a compiler's process: a kernel's key, and its object code."""
+    _start_numba()
+    from bncli.native.compiler import object_code
+    from bncli.native.loader import key_of
 
-    def stop(self) -> None:
-        with suppress(BrokenPipeError), self._process:
-            self._process.kill()
+    kernel = getattr(import_module(module), name)
+    return key_of(kernel), object_code(kernel)
+
+
+@cache
+def _start_numba() -> None:
+    gc.set_threshold(200_000)  # numba makes millions of objects, and few cycles
+    from numba.core import codegen
+
+    from bncli.native.assumptions import only_replacing
+    from bncli.native.compiler import configure
+
+    with only_replacing(codegen.JITCodeLibrary, codegen.JITCPUCodegen):
+        configure()

@@ -12,6 +12,7 @@ _PROCESS = Path("/proc/self")
 # In cgroup v2 and v1: the limit, the usage, and the prefix of the totals in memory.stat.
 _MEMORY_FILES = [
     ("memory.max", "memory.current", ""),
+    ("memory.high", "memory.current", ""),  # past it, a process is slowed almost to a halt
     ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
 ]
 # The files that together hold a quota and its period.

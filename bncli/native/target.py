@@ -9,10 +9,19 @@ from pathlib import Path
 import llvmlite
 import llvmlite.binding as llvm
 
+from bncli.errors import InputError
+
 ENTRY = "bncli_entry"  # the one symbol that a compiled kernel defines
 NDARRAY = "bncli_ndarray"  # stands for the address of the class, which differs by process
 
 _COMPILER = ("compiler.py", "entry.py", "lowering.py", "records.py", "intrinsics.py", "target.py")
+# What BNCLI_CPU may name, each with the features that tell it from the one before.
+_ARCHITECTURES = {
+    "generic": (),
+    "x86-64-v2": ("popcnt", "sse4.2"),
+    "x86-64-v3": ("avx2", "bmi2", "fma"),
+    "x86-64-v4": ("avx512bw", "avx512dq", "avx512vl"),
+}
 
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
@@ -35,7 +44,14 @@ def target_machine() -> llvm.TargetMachine:
 
 @cache
 def _processor() -> tuple[str, str]:
-    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    """This very processor, or the architecture that BNCLI_CPU names."""
+    features = llvm.get_host_cpu_features()
+    if not (given := os.environ.get("BNCLI_CPU")):
+        return llvm.get_host_cpu_name(), features.flatten()
+    usable = [name for name, needed in _ARCHITECTURES.items() if all(map(features.get, needed))]
+    if given not in usable:
+        raise InputError(f"BNCLI_CPU is {given!r}; on this processor it may be {', '.join(usable)}")
+    return given, ""
 
 
 @cache

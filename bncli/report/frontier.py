@@ -11,6 +11,7 @@ from bncli.report.plotting import BLUE, ORANGE, Panel, Picture, draw_panels, lab
 _SIZE = Measure("jt_size", "Fit by size", "Junction tree size (entries)", log=True)
 _TIME = Measure("us_per_case", "Fit by query time", "All marginals (µs per case)", log=True)
 _LOG_LOSS = Measure("log_loss", "Log-loss", "Test log-loss of the target (nats)")
+_RMSE = Measure("rmse", "RMSE", "Test RMSE of the target")
 
 
 def draw_frontier(table: pd.DataFrame) -> Picture:
@@ -19,7 +20,7 @@ def draw_frontier(table: pd.DataFrame) -> Picture:
 
 
 def _draw(table: pd.DataFrame, x: Measure, axes: Axes) -> None:
-    y = _LOG_LOSS if _LOG_LOSS.key in table else TEST_LL
+    y = next(measure for measure in (_LOG_LOSS, _RMSE, TEST_LL) if measure.key in table)
     # Times are measured, so they need not rise with size; a line would zigzag.
     style = "o-" if x == _SIZE else "o"
     axes.plot(table[x.key], table[y.key], style, color=BLUE, label="Best of its size")

@@ -37,6 +37,7 @@ class Scratch(NamedTuple):
     """One thread's working memory."""
 
     cells: Int2  # the bitmap of each cell, for one block
+    sizes: Int1  # the weight of each of them, in units
     row_cells: Index1  # the cell of each row, for one block
 
 
@@ -67,7 +68,9 @@ class Counter:
 
 def new_scratch() -> Scratch:
     return Scratch(
-        aligned_zeros((_MOST_CELLS, _BLOCK_WORDS), np.int64), np.empty(_BLOCK_ROWS, np.uint32)
+        aligned_zeros((_MOST_CELLS, _BLOCK_WORDS), np.int64),
+        np.empty(_MOST_CELLS, np.int64),
+        np.empty(_BLOCK_ROWS, np.uint32),
     )
 
 
@@ -96,7 +99,7 @@ def _lay_out(data: Dataset) -> Rows:
         cards,
         first,
         bitmaps,
-        np.pad(shifts, (0, bitmaps.shape[1] - len(shifts))) if len(shifts) else shifts,
+        np.pad(shifts, (0, bitmaps.shape[1] - len(shifts)), "edge") if len(shifts) else shifts,
         unit,
     )
 
@@ -111,18 +114,22 @@ def _slice_weights(weights: np.ndarray | None) -> tuple[float, np.ndarray | None
     if weights is None:
         return 1.0, None, none
     unit = float(weights.min(where=weights > 0, initial=1.0))
-    if weights.max(initial=0) > unit * 2**31 or np.any(weights / unit % 1):
+    if weights.max(initial=0) > unit * 2**31 or np.any(np.floor(weights / unit) < weights / unit):
         return 0.0, None, none
-    multiples = (weights / unit).astype(np.int64)
+    multiples = (weights / unit).astype(np.uint32)
     bits = range(max(1, int(multiples.max(initial=0)).bit_length()))
-    groups = [np.flatnonzero((multiples >> bit) & 1) for bit in bits]
+    groups = [np.flatnonzero(multiples & (1 << bit) > 0) for bit in bits]
     groups = [np.pad(group, (0, -len(group) % 64), constant_values=-1) for group in groups]
     return unit, np.concatenate(groups), np.repeat(bits, [len(group) // 64 for group in groups])
 
 
 @inline
 def _overlap(left: np.ndarray, right: np.ndarray, shifts: np.ndarray) -> int:
-    return common_bits(left, right, shifts) if len(shifts) else common_bits(left, right, None)
+    if not len(shifts):
+        return common_bits(left, right, None)
+    if shifts[0] == shifts[len(shifts) - 1]:  # they never fall, so all are the same
+        return common_bits(left, right, None) << shifts[0]
+    return common_bits(left, right, shifts)
 
 
 @inline
@@ -155,6 +162,7 @@ def _by_bitmaps(rows: Rows, width: int, x: int) -> bool:
 def _count_bitmaps(
     rows: Rows,
     cells: np.ndarray,
+    sizes: np.ndarray,
     base: np.ndarray,
     width: int,
     last: np.ndarray,
@@ -165,19 +173,18 @@ def _count_bitmaps(
         shifts = rows.shifts[start:stop]
         _split_cells(rows, cells, base, start, stop)
         for cell in range(width):
-            total, at = _overlap(cells[cell], cells[cell, : stop - start], shifts), cell
-            if total == 0:
-                continue
-            for x in last:
-                if _by_bitmaps(rows, width, x):
-                    left = total  # the first state gets what the others leave
-                    for state in range(1, rows.cards[x]):
-                        bitmap = rows.bitmaps[rows.first[x] + state, start:stop]
-                        found = _overlap(cells[cell], bitmap, shifts)
-                        counts[at + state * width] += found * rows.unit
-                        left -= found
-                    counts[at] += left * rows.unit
-                at += width * rows.cards[x]
+            sizes[cell] = _overlap(cells[cell], cells[cell, : stop - start], shifts)
+        at = 0
+        for x in last:  # outermost, since the cells fit the nearest cache and the bitmaps do not
+            for cell in range(width if _by_bitmaps(rows, width, x) else 0):
+                left = sizes[cell]  # the first state gets what the others leave
+                for state in range(1, rows.cards[x] if left else 0):
+                    bitmap = rows.bitmaps[rows.first[x] + state, start:stop]
+                    found = _overlap(cells[cell], bitmap, shifts)
+                    counts[at + state * width + cell] += found * rows.unit
+                    left -= found
+                counts[at + cell] += left * rows.unit
+            at += width * rows.cards[x]
 
 
 @subkernel
@@ -225,6 +232,6 @@ def count(rows: Rows, scratch: Scratch, base: Int1, last: Int1, counts: Float1) 
     for i in range(width * states):
         counts[i] = 0.0
     if easy > 0:
-        _count_bitmaps(rows, scratch.cells, base, mapped, last, counts)
+        _count_bitmaps(rows, scratch.cells, scratch.sizes, base, mapped, last, counts)
     if easy < len(last):
         _count_indexes(rows, scratch.row_cells, base, mapped, last, counts)

@@ -24,7 +24,7 @@ def merged(data: Dataset) -> Dataset:
         if np.count_nonzero(sample) >= _MOST_DISTINCT * _TRIED_ROWS:
             return data
     weights = _merged_weights(data)
-    kept = np.flatnonzero(weights)
+    kept = np.flatnonzero(weights > 0)  # several times as fast on truth values
     if len(kept) >= _WORTH_MERGING * data.rows:
         return data
     return replace(data, codes=data.codes.take(kept, axis=1), weights=weights[kept])

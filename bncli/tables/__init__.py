@@ -1,14 +1,14 @@
-"""A user's table to a coded `Dataset`, and back.
+"""A user's table to a coded `Dataset`, and back. Each part imports only from those above it.
 
-A table goes one way:
+- `columns/`: a `Column` of labels or numbers, and what it is. `kinds` decides, `notation` reads
+  amounts like $1,200, and `readings` finds a measurement's step, range and spikes.
+- `layout/`: where a file's header and cases are, and what separates them; long tables made wide.
+- `readers/`: a module for each kind of file, which gives batches of cells, and their `cleaning`.
+- `frames` and `table`: the columns of a DataFrame, and those of any source.
+- `times/`: dates as seconds.
+- `encoding/`: `encode` chooses each column's variable, and `cases` takes it from a model. Either
+  way, `lookup` gives the codes and numbers.
+- `files` reads a path with the right reader, and `writer` writes one.
 
-1. `files` chooses a reader (`delimited`, `workbook`, `parquet`, `weka`), which follows the user's
-   `layout` and delivers a `source`: batches of cells as the file has them. The first two find
-   the `shape` of their `records`, and its `header`; text also needs its `separators`.
-2. `cleaning` turns cells into columns of labels, and `measurements` keeps many numbers as numbers.
-   The result is a `table` of `column`s. `frames` makes the same of a DataFrame.
-3. `encoding` chooses each column's `states` or `bins`; `cases` takes them from a model instead.
-   Either way, `lookup` gives the codes.
-
-`frames` and `writer` lead back, and are the only modules here that import pandas.
+Reading and encoding a plain CSV file loads no pandas.
 """

@@ -1,31 +1,30 @@
 """Reading a table from a file: choose the reader, clean its batches, and join them."""
 
-import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
-import numpy as np
-
-from bncli.errors import InputError, TooLarge
-from bncli.files import PathLike
+from bncli.errors import InputError, TooLarge, located
+from bncli.files import PathLike, protect
 from bncli.limits import MAX_ROWS
-from bncli.model.dataset import MISSING
 from bncli.model.variable import Variable
 from bncli.native.threads import map_threads
 from bncli.progress import Progress, muted, note, silent
 from bncli.spelling import spelled
-from bncli.tables.cleaning import Cleaner
-from bncli.tables.column import MANY_VALUES, Column, joined
-from bncli.tables.header import note_unnamed
-from bncli.tables.labels import numbers_of
-from bncli.tables.layout import Layout, checked_layout
-from bncli.tables.lookup import Lookup
-from bncli.tables.source import Cells, Source, States, format_of
+from bncli.tables.columns.column import MANY_VALUES, Column, joined
+from bncli.tables.columns.kinds import PADDED_CODE
+from bncli.tables.encoding.lookup import Lookup
+from bncli.tables.layout.keywords import Layout, States, checked_layout
+from bncli.tables.layout.long import widened
+from bncli.tables.layout.rows import only_cases, row_names_in
+from bncli.tables.readers.cleaning import Cleaner
+from bncli.tables.readers.source import Cells, Source, format_of
 from bncli.tables.table import AsText, Table, text_for
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+STANDARD_INPUT = "-"
 _WORTH_THREADS = 2_000  # different values in one column of a batch
 
 
@@ -45,48 +44,78 @@ def read_table(
     path, layout = Path(path), checked_layout(layout or {})
     states = {variable.name: set(variable.states) for variable in variables}
     source = _open(path, layout, states)
-    cleaner = Cleaner(source, layout, states)
+    cleaner = Cleaner(source, layout, variables)
     as_text = as_text or text_for([*variables, *source.declared.values()])
-    columns = _joined(_tidied(path, source, cleaner, as_text, progress))
-    if wordy := {c.name for c in columns if c.name not in ignore and _is_mostly_words(c)}:
+    columns = _whole(path, source, cleaner, _always if "long" in layout else as_text, progress)
+    if spelt := {c.name for c in columns if c.name not in ignore and _needs_text(c)}:
         # Only some batches were numbers. They are labels after all, whose spelling matters.
         with muted():
-            again = _tidied(
-                path, _open(path, layout, states), cleaner, wordy.__contains__, progress
-            )
-            texts = {c.name: c for c in _joined(again) if c.name in wordy}
-        columns = [texts.get(column.name, column) for column in columns]
-    columns = _without_empty_rows(columns)
-    _check_no_second_header(path, columns)
-    _note_totals(path, columns)
+            again = _whole(path, _open(path, layout, states), cleaner, spelt.__contains__, progress)
+        columns = [b if b.name in spelt else a for a, b in zip(columns, again, strict=True)]
+    columns = only_cases(path, columns)
     row_names = None
     if source.row_names not in {None, *ignore, *states}:
-        row_names = _row_names(path, columns[0])
+        row_names = row_names_in(path, columns[0])
+    left_out = [] if row_names is None else [row_names.name]
+    columns = [column for column in columns if column is not row_names]
+    if long := layout.get("long"):
+        with located(str(path)):
+            columns = widened(columns, long, ignore)
     kept = {
         column.name: _finished(cleaner.interpreted(column), source.declared.get(column.name))
         for column in columns
-        if column.name not in ignore and column is not row_names
+        if column.name not in ignore
     }
     cleaner.note_missing(path)
-    left_out = [column.name for column in columns if column.name not in kept]
-    return Table(kept, len(columns[0].codes), str(path), left_out, source.declared, row_names)
+    left_out += [column.name for column in columns if column.name not in kept]
+    rows = len(columns[0].codes) if columns else 0
+    declared = {name: variable for name, variable in source.declared.items() if name in kept}
+    return Table(
+        kept, rows, str(path), left_out, declared, row_names, cleaner.markers, layout.get("dates")
+    )
 
 
 def read_batches(
     path: PathLike, layout: Layout, variables: Sequence[Variable], as_text: AsText
 ) -> Iterator[Table]:
-    """Cases for a model, in bounded memory. Only the columns of `variables` are interpreted."""
-    path, layout = Path(path), checked_layout(layout)
+    """Cases for a model, in bounded memory. Only the columns of `variables` are interpreted.
+
+    The path `-` is standard input, whose lines are given as soon as they have come. A long file is
+    read whole, since its lines may be in any order.
+    """
+    live, layout = str(path) == STANDARD_INPUT, checked_layout(layout)
+    if "long" in layout and not live:
+        yield read_table(path, layout, variables)
+        return
+    path = Path(place_of(path))
     states = {variable.name: set(variable.states) for variable in variables}
-    source = _open(path, layout, states)
-    cleaner = Cleaner(source, layout, states)
-    for batch in _tidied(path, source, cleaner, as_text, silent):
+    source = (_reader("stream").open_table if live else _open)(path, layout, states)
+    cleaner, rows = Cleaner(source, layout, variables), 0
+    for cells in source.batches:
+        rows += 0 if live else cells[0].rows
+        batch = _tidied(path, cells, cleaner, as_text, rows)
         columns = {c.name: cleaner.interpreted(c) if c.name in states else c for c in batch}
-        yield Table(columns, len(batch[0].codes), str(path))
+        table = Table(columns, cells[0].rows, str(path), live=live)
+        yield replace(table, markers=cleaner.markers, date_order=layout.get("dates"))
     cleaner.note_missing(path)
 
 
+def place_of(path: PathLike) -> str:
+    """What a message calls the file."""
+    return "standard input" if str(path) == STANDARD_INPUT else str(path)
+
+
+def _always(name: str) -> bool:
+    return True
+
+
+def _reader(kind: str) -> ModuleType:
+    return import_module(f"bncli.tables.readers.{kind}")  # each loads a library of its own
+
+
 def _open(path: Path, layout: Layout, states: States) -> Source:
+    if str(path) == STANDARD_INPUT:
+        raise InputError("this command needs its whole table, so give a file, not standard input")
     if not path.exists():
         raise InputError(f"{path}: there is no such file")
     if not (path.is_file() or path.is_dir()):  # the first lines are read twice
@@ -96,81 +125,45 @@ def _open(path: Path, layout: Layout, states: States) -> Source:
     kind = "parquet" if path.is_dir() else format_of(path)
     if "sheet" in layout and kind != "workbook":
         note(f"{path} is no workbook, so {spelled('sheet')} does not apply to it")
-    reader = import_module(f"bncli.tables.{kind}")  # each loads a library of its own
-    return reader.open_table(path, layout, states)
+    protect(path)
+    return _reader(kind).open_table(path, layout, states)
 
 
 def _tidied(
-    path: Path, source: Source, cleaner: Cleaner, as_text: AsText, progress: Progress
-) -> Iterator[list[Column]]:
-    def tidied(cells: Cells) -> Column:
-        return cleaner.tidied(cells, as_text(cells.name))
+    path: Path, batch: list[Cells], cleaner: Cleaner, as_text: AsText, rows_so_far: int
+) -> list[Column]:
+    if rows_so_far > MAX_ROWS:
+        raise TooLarge(f"{path}: there are more rows than the limit, {MAX_ROWS:,}")
+    worth_threads = any(len(cells.values) > _WORTH_THREADS for cells in batch)
+    return map_threads(lambda c: cleaner.tidied(c, as_text(c.name)), batch, worth_threads)
 
+
+def _whole(
+    path: Path, source: Source, cleaner: Cleaner, as_text: AsText, progress: Progress
+) -> list[Column]:
+    parts: dict[str, list[Column]] = {}
     rows = 0
     for batch in source.batches:
         rows += batch[0].rows
-        if rows > MAX_ROWS:
-            raise TooLarge(f"{path}: there are more rows than the limit, {MAX_ROWS:,}")
         progress(rows, None, "reading")
-        yield map_threads(tidied, batch, any(len(c.values) > _WORTH_THREADS for c in batch))
-
-
-def _joined(batches: Iterable[list[Column]]) -> list[Column]:
-    parts: dict[str, list[Column]] = {}
-    for batch in batches:
-        for column in batch:
+        for column in _tidied(path, batch, cleaner, as_text, rows):
             # The batches of a column share one string for each label.
             column = column._replace(values=list(map(sys.intern, column.values)))
             parts.setdefault(column.name, []).append(column)
     return [joined(parts.pop(name)) for name in list(parts)]
 
 
-def _is_mostly_words(column: Column) -> bool:
+def _needs_text(column: Column) -> bool:
+    if column.numbers is not None and any(map(PADDED_CODE.fullmatch, column.values)):
+        return True
     if column.numbers is None or len(column.values) <= MANY_VALUES:
         return False
     column = column.as_numbers()
     return len(column.values) > len(column.distinct_numbers())
 
 
-def _row_names(path: Path, first: Column) -> Column | None:
-    """A first column without a name, if its cells all differ and are no measurements."""
-    numbers = np.append(first.distinct_numbers(), numbers_of(first.values))
-    if len(numbers) < len(first.codes) or (numbers % 1 > 0).any():
-        note_unnamed(path, 0, first.name)
-        return None
-    note(f"{path}: the first column has no name and never repeats, so it is left out as row names")
-    return first
-
-
 def _finished(column: Column, declared: Variable | None) -> Column:
     if declared is None:
         return column.in_order()
-    codes, _ = Lookup(declared).codes(column)
+    codes = Lookup(declared).find(column).codes
     return Column(column.name, list(declared.states), codes, ordered=True, declared=True)
-
-
-def _without_empty_rows(columns: list[Column]) -> list[Column]:
-    filled = np.zeros(len(columns[0].codes), bool)
-    for column in columns:
-        filled |= column.filled() | bool(column.unreadable)
-        if filled.all():
-            return columns
-    return [column.take(filled) for column in columns]
-
-
-def _check_no_second_header(path: Path, columns: list[Column]) -> None:
-    """Files that were joined end to end repeat their header, whose names would become states."""
-    if len(columns) > 1 and all(column.name in column.values for column in columns):
-        same = np.all([c.codes == c.values.index(c.name) for c in columns], axis=0)
-        if same.any():
-            raise InputError(
-                f"{path}, row {same.argmax() + 1}: this row repeats the header; remove it, "
-                f"or say {spelled('header', False)} if the first line is data too"
-            )
-
-
-def _note_totals(path: Path, columns: list[Column]) -> None:
-    for _, labels, codes, *_ in columns[:2]:
-        last = labels[codes[-1]] if len(codes) and codes[-1] != MISSING else ""
-        if _TOTAL.fullmatch(last) and np.count_nonzero(codes == codes[-1]) == 1:
-            note(f"{path}: the last row, {last!r}, is read as data; remove it if it holds totals")

@@ -1,12 +1,13 @@
 """A table in memory, whether it came from a file or from a DataFrame."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from bncli.errors import InputError, listing, located
+from bncli.errors import InputError, listing, located, suggestion
 from bncli.model.variable import Variable
-from bncli.tables.column import Column, joined
+from bncli.spelling import spelled
+from bncli.tables.columns.column import Column, joined
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,24 +24,41 @@ class Table:
     left_out: Sequence[str] = ()  # names that the source has, but that are not among `columns`
     declared: Mapping[str, Variable] = field(default_factory=dict)  # by the file itself
     row_names: Column | None = None  # which are left out
+    markers: Sequence[str] | None = None  # a file's labels for missing, which hints must keep
+    date_order: str | None = None  # as the user says that dates are written
+    live: bool = False  # its rows come from a stream, which no faulty cell may stop
 
     @property
     def names(self) -> list[str]:
         return [*self.columns, *self.left_out]
 
+    def column(self, name: str, option: str) -> Column:
+        """The column that an option names."""
+        if name not in self.columns:
+            hint = (
+                "it is left out" if name in self.left_out else suggestion(str(name), self.columns)
+            )
+            raise InputError(f"{spelled(option)}: there is no column {name!r}; {hint}")
+        return self.columns[name]
+
+
+def is_numeric(variable: Variable) -> bool:
+    return variable.continuous or variable.edges is not None
+
 
 def text_for(variables: Iterable[Variable]) -> AsText:
-    """Given states are matched by their text, but bins by value."""
-    return {variable.name for variable in variables if variable.edges is None}.__contains__
+    """Given states are matched by their text, but numbers by value."""
+    return {variable.name for variable in variables if not is_numeric(variable)}.__contains__
 
 
 def as_table(data: "Table | pd.DataFrame", wanted: Callable[[str], bool], as_text: AsText) -> Table:
     """A table as it is, or the `wanted` columns of a DataFrame."""
     if isinstance(data, Table):
         return data
-    from bncli.tables.frames import table_of  # loads pandas
+    from bncli.tables.frames import columns_of  # loads pandas
 
-    return table_of(data, wanted, as_text)
+    columns, left_out = columns_of(data, wanted, as_text)
+    return Table(columns, len(data), left_out=left_out)
 
 
 def stacked(tables: Sequence[Table]) -> Table:
@@ -59,7 +77,8 @@ def stacked(tables: Sequence[Table]) -> Table:
         for name, variable in first.declared.items()
         if name in columns and set(columns[name].values) <= set(variable.states)
     }
-    return Table(columns, sum(table.rows for table in tables), place, first.left_out, declared)
+    rows = sum(table.rows for table in tables)
+    return replace(first, columns=columns, rows=rows, place=place, declared=declared)
 
 
 def _common(parts: list[Column]) -> Column:

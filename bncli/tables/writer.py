@@ -14,10 +14,10 @@ import pyarrow.compute as pc
 
 from bncli.errors import InputError
 from bncli.files import PathLike, replacing
-from bncli.tables.cells import guard
+from bncli.tables.formulas import guard
 from bncli.tables.frames import column_of, names_of
-from bncli.tables.records import is_gzipped
-from bncli.tables.source import format_of
+from bncli.tables.layout.records import is_gzipped
+from bncli.tables.readers.source import format_of
 
 _SLICE_CELLS = 1_000_000
 _NEEDS_QUOTES = re.compile(r'[,;|\t"\r\n]')  # any delimiter that a reader might try
@@ -32,7 +32,9 @@ def write_batches(frames: Iterable[pd.DataFrame], path: PathLike | None) -> None
     """Write frames with the same columns as one table. No path means CSV on standard output."""
     if path is None:
         sys.stdout.flush()
-        sys.stdout.buffer.writelines(_text(frames, ","))
+        for chunk in _text(frames, ","):
+            sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.flush()  # the next frame may wait for a line of standard input
         return
     path = Path(path)
     if format_of(path) in ("workbook", "weka"):
@@ -92,4 +94,10 @@ def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
             arrays = [_cells(name, frame.iloc[:, i], False) for i, name in enumerate(names)]
             table = pa.table(arrays, names)
             writer = writer or stack.enter_context(pq.ParquetWriter(path, table.schema))
+            for first, field in zip(writer.schema, table.schema, strict=True):
+                if first.type != field.type:
+                    raise InputError(
+                        f"column {field.name!r} has numbers in some rows and text in others, "
+                        "and Parquet needs one kind; write CSV instead"
+                    )
             writer.write_table(table)

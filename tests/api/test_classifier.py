@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -12,15 +13,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bncli
 
-LEFT_OUT = {
-    "check_sample_weight_equivalence_on_dense_data": (
-        "a weighted row and its repeats fall into different folds, so the shrinkage differs by "
-        "chance; test_weights_count_as_rows holds them together to within that"
-    ),
-}
 
-
-@parametrize_with_checks([bncli.Classifier()], expected_failed_checks=lambda _: LEFT_OUT)
+@parametrize_with_checks([bncli.Classifier()])
 def test_the_estimator_checks(estimator, check):
     check(estimator)
 
@@ -75,3 +69,40 @@ def test_bncli_works_without_the_extra():
     script = "import sys; sys.modules['sklearn'] = None\nfrom bncli import *\nimport bncli\n"
     done = subprocess.run([sys.executable, "-c", f"{script}bncli.Classifier"], capture_output=True)
     assert b"line 4" in done.stderr and b"pip install scikit-learn" in done.stderr
+
+
+@pytest.fixture(scope="module")
+def noise():
+    random = np.random.default_rng(0)
+    return pd.DataFrame(random.choice(list("abcde"), (400, 8))), random.random(400) < 0.2
+
+
+def test_weights_make_nothing_of_noise(noise):
+    X, y = noise
+    for weights in (np.where(y, 4, 1), np.random.default_rng(0).uniform(50, 150, len(y))):
+        found = bncli.Classifier().fit(X, y, sample_weight=weights).predict_proba(X)[:, 1]
+        np.testing.assert_allclose(found, np.average(y, weights=weights))
+
+
+def test_the_scale_of_weights_makes_no_difference(mixed):
+    weights = np.random.default_rng(0).uniform(1, 2, 400)
+    small, large = (
+        bncli.Classifier().fit(*mixed, sample_weight=each).predict_proba(mixed[0])
+        for each in (weights / weights.sum(), weights * 1000)
+    )
+    np.testing.assert_allclose(small, large, atol=0.01)
+
+
+def test_boosting_gets_more_than_the_prior(mixed):
+    X, y = mixed[0][["size"]].fillna(0), mixed[1]
+    boosted = AdaBoostClassifier(bncli.Classifier(), n_estimators=2).fit(X, y)
+    assert boosted.estimators_[0].score(X, y) > max(y.mean(), 1 - y.mean()) + 0.1
+
+
+def test_groups_are_held_out_together(noise):
+    """A person's visits differ only in one column, and are shuffled."""
+    person = np.random.default_rng(0).permutation(np.arange(60).repeat(6))
+    X, y = noise[0].iloc[person].assign(day=np.arange(360) % 50), noise[1][person]
+    X.columns = X.columns.astype(str)
+    apart, together = (bncli.Classifier().fit(X, y, groups=each) for each in (None, person))
+    assert apart.network_.arcs and all("target" not in arc for arc in together.network_.arcs)

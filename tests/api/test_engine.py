@@ -64,6 +64,11 @@ def test_a_column_that_may_be_misspelt_is_named(caplog):
     assert "not used as evidence, being no variables: 'W1'" in caplog.text
 
 
+def test_an_answer_unpacks_into_three_names():
+    marginals, log_evidence, mpe = answer = bncli.Engine(CHAIN).query(mpe=True)
+    assert (marginals, log_evidence, mpe) == (answer.marginals, answer.log_evidence, answer.mpe)
+
+
 def test_log_evidence_adds_over_components():
     tables = [[0.4, 0.6], NOISY, [0.5, 0.5], NOISY, [0.3, 0.7]]
     engine = bncli.Engine(naive.build([(), (0,), (), (2,), ()], tables))

@@ -85,14 +85,13 @@ def test_an_intervention_equals_the_truncated_product(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_conditional_samples_fit_the_posterior(seed):
     network, rows = naive.random_network(seed, most=6, states=3), 20_000
-    evidence = question(network, seed)[0]
-    case = [int(evidence.get(name, "s-1")[1:]) for name in network.names]
-    expected = naive.joint(network, case).ravel()
+    evidence, likelihoods, _, table = question(network, seed)
+    given, expected = {"evidence": evidence, "likelihoods": likelihoods}, table.ravel()
     if not expected.any():
         with pytest.raises(bncli.ImpossibleEvidence):
-            bncli.sample(network, rows, evidence=evidence)
+            bncli.sample(network, rows, **given)
         return
-    cases = bncli.sample(network, rows, evidence=evidence, seed=seed)
+    cases = bncli.sample(network, rows, seed=seed, **given)
     cells = np.ravel_multi_index([cases[name].cat.codes for name in cases], network.cards)
     seen, expected = np.bincount(cells, minlength=len(expected)), rows * expected / expected.sum()
     assert not seen[expected == 0].any()

@@ -1,4 +1,5 @@
 import json
+import math
 from dataclasses import replace
 
 import pandas as pd
@@ -150,11 +151,15 @@ def test_sample_prints_seeded_cases(cli):
     ],
 )
 @pytest.mark.parametrize("missing", [0, 0.2])
-def test_learn_and_bench_give_one_log_likelihood(cli, flags, missing):
+def test_learn_and_bench_give_one_bic_and_bench_the_papers_likelihood(cli, flags, missing):
     cli("sample", "asia", "-n", 300, "--missing", missing, "-o", "a.csv")
     learned = json.loads(cli("learn", "a.csv", *flags.split(), "-o", "m.json", "--json").out)
     benched = json.loads(cli("bench", "m.json", "--train", "a.csv", "--json").out)
     record = bncli.read_network("m.json").learned
-    for key in ("ll", "bic"):
-        assert learned[key] == record[key] == pytest.approx(benched[key], rel=1e-12)
+    model = bncli.read_network("m.json")
+    assert learned["bic"] == record["bic"] == pytest.approx(benched["bic"], rel=1e-12)
+    saved = 300 * bncli.evaluate(model, "a.csv")["ll"]
+    assert learned["ll"] == record["ll"] == pytest.approx(saved, rel=1e-12)
+    penalty = model.parameters * math.log(300) / 2
+    assert benched["ll"] == pytest.approx(benched["bic"] + penalty, rel=1e-12)
     assert (record["options"] == {"search": None}) == ("structure" in flags)

@@ -38,6 +38,9 @@ def test_variables_are_matched_by_name(compare):
         "differences": [],
         "precision": 1.0,
         "recall": 1.0,
+        "divergence": 0,
+        "divergence_error": None,
+        "changed_rows": [],
     }
 
 
@@ -48,6 +51,7 @@ def test_neighbours_are_shown_with_their_statement(compare):
         "Inclusion neighbours: yes; only in a.bif is A independent of C given B",
         "Structural Hamming distance: 1",
         "Skeleton: precision 1.000, recall 0.667",
+        "Divergence: 0 nats per case",
         "",
         "a.bif    b.bif",
         "(none)   A -- C",

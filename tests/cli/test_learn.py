@@ -11,7 +11,6 @@ import pytest
 
 import bncli
 from bncli import Network, Variable, bundled
-from bncli.learning import learn as learning
 
 
 @pytest.fixture
@@ -211,9 +210,11 @@ def test_a_config_learns_its_runs_and_takes_no_settings(cli):
 
 
 def test_an_interrupted_search_still_saves_its_best(cli, frame, monkeypatch):
-    search = learning.search
-    monkeypatch.setattr(learning, "search", lambda p: search(p)._replace(interrupted=True))
-    outcome = cli("learn", "d.csv", "--score", "bic", "-o", "m.json")
+    def interrupt(chains):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("bncli.learning.search.anneal.search.Chains.cool", interrupt)
+    outcome = cli("learn", "d.csv", "--search", "anneal", "-o", "m.json")
     assert (outcome.status, "interrupted" in outcome.err) == (130, True)
     assert len(bncli.read_network("m.json").arcs) == 2
 

@@ -9,8 +9,8 @@ import pytest
 
 import bncli
 from bncli import Network, Variable
-from bncli.api import prediction
-from bncli.tables import delimited
+from bncli.inference import propagator
+from bncli.tables.readers import delimited
 
 A, B, C = [0.3, 0.7], [[1.0, 0.0], [0.2, 0.8]], [[0.9, 0.1], [0.25, 0.75]]
 CHAIN = Network([Variable(name, ("0", "1")) for name in "ABC"], [(), (0,), (1,)], [A, B, C])
@@ -73,10 +73,10 @@ def test_blanks_are_filled_jointly_and_other_cells_keep_their_text(predict):
 def test_raw_numbers_are_binned_with_the_saved_edges(predict):
     level = np.arange(100) / 10
     model = bncli.learn(pd.DataFrame({"level": level, "high": level >= 5}), bins=2)
-    result = table(predict("level;high\n-99,5;\n4,9;\n4,91;\n", "-t", "high", model=model))
+    result = table(predict("level;high\n-99,5;\n4,9;\n4,96;\n", "-t", "high", model=model))
     assert list(result["high_predicted"]) == [False, False, True]
     filled = predict("level,high\n1e3,\n,False\n", model=model).out
-    assert filled == 'level,high\n1e3,True\n"(-inf, 4.9]",False\n'
+    assert filled == "level,high\n1e3,True\n2.5,False\n"
 
 
 def test_an_unknown_label_is_refused_or_unobserved(predict):
@@ -94,7 +94,7 @@ def test_an_unknown_label_is_refused_or_unobserved(predict):
 @pytest.mark.parametrize("output", ["out.csv.gz", "out.parquet"])
 def test_batches_keep_the_rows_in_order(predict, monkeypatch, output):
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", 500)
-    monkeypatch.setattr(prediction, "_SLICE_CELLS", 200)
+    monkeypatch.setattr(propagator, "_POSTERIOR_CELLS", 200)
     values = np.random.default_rng(0).integers(0, 2, 400)
     content = "id,B\n" + "".join(f"r{row},{b}\n" for row, b in enumerate(values))
     assert predict(content, "-t", "C", "--keep", "id", "-o", output).status == 0
@@ -132,7 +132,7 @@ def test_no_rows_give_only_a_header(predict, flags):
         ("A,status\n1,x\n", "-t C --keep status", "own column 'status'"),
         ("x,y\n1,1\n", "-t C", "none of the columns"),
         ("A,b\n1,1\n", "-t C", "'b' is spelt 'B'"),
-        ("A\n1\n", "-t C -o d.csv", "would replace an input"),
+        ("A\n1\n", "-t C -o d.csv", "will not replace it"),
     ],
 )
 def test_refusals(predict, content, flags, message):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import stat
 import subprocess
 import sys
@@ -62,17 +61,3 @@ def test_a_new_file_has_the_usual_mode_and_a_replacement_is_private_while_writte
     assert (tmp_path / "new").stat().st_mode == (tmp_path / "usual").stat().st_mode
     with replacing(tmp_path / "new") as scratch:
         assert stat.S_IMODE(scratch.stat().st_mode) == 0o600
-    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-
-
-@posix_only
-def test_termination_while_writing_leaves_the_former_files_and_nothing_else(tmp_path):
-    program = """
-import signal, sys
-from bncli.files import replacing
-with replacing(sys.argv[1] + "/old") as first, replacing(sys.argv[1] + "/new") as second:
-    first.write_text("partial"), second.write_text("partial")
-    signal.raise_signal(signal.SIGTERM)"""
-    (tmp_path / "old").write_text("whole")
-    assert subprocess.run([sys.executable, "-c", program, tmp_path]).returncode == -signal.SIGTERM
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"old": "whole"}

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-HEAVY = {"numba", "pandas", "pydantic", "scipy", "matplotlib"}
+HEAVY = {"numba", "pandas", "scipy", "matplotlib"}
 PROGRAM = """
 import sys
 from bncli.cli import run

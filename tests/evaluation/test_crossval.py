@@ -7,20 +7,9 @@ import pytest
 from scipy import stats
 
 import bncli
-from bncli.learning.folds import fold_weights, stratified_folds
-
-
-def test_folds_are_even_in_every_class():
-    classes = np.repeat([-1, 0, 1, 2], [4, 53, 11, 2])
-    counts = pd.crosstab(classes, stratified_folds(classes, 5, 0)).to_numpy()
-    assert np.ptp(counts, axis=1).max() == 1 and np.ptp(counts.sum(0)) <= 1
-
-
-def test_the_copies_of_a_weighted_row_are_dealt_out():
-    weights = np.array([0, 0.5, 1, 2.5, 10_000])
-    held = np.array(list(fold_weights(np.zeros(5, int), weights, 4, 0)))
-    np.testing.assert_allclose(held.sum(0), weights)
-    np.testing.assert_allclose(held[:, -1], 2500, rtol=0.06)
+from bncli.api.training import training_data
+from bncli.evaluation.splits import Splits
+from bncli.learning.options.settings import parse_options
 
 
 def test_each_fold_is_learned_and_scored_as_if_by_hand():
@@ -28,10 +17,11 @@ def test_each_fold_is_learned_and_scored_as_if_by_hand():
     x, label = random.normal(size=300), random.choice(["a", "b"], 300).astype(object)
     label[0] = "rare"
     data = pd.DataFrame({"x": x, "label": label, "y": (x + random.normal(size=300) > 0) * 1})
-    result, fold_of = (
+    result, whole = (
         bncli.crossval(data, folds=3, target="y"),
-        stratified_folds(data["y"].values, 3, 0),
+        training_data(data, {}, parse_options({"target": "y"})),
     )
+    fold_of = np.argmax([fold.test for fold in Splits(whole, 0, "y").weights(3)], 0)
     by_hand = [
         bncli.evaluate(
             bncli.learn(data[fold_of != k], target="y"), data[fold_of == k], unknown="missing"

@@ -84,6 +84,17 @@ def test_blanks_are_filled_with_the_hidden_variable_summed_out(mixture):
     assert filled == [[f"s{state}" for state in row] for row in summed]
 
 
+def test_with_too_many_rivals_the_better_of_two_guesses_stays(mixture, monkeypatch):
+    monkeypatch.setattr("bncli.inference.completion.MOST_COMPLETIONS", 1)
+    codes, cases = cases_without_hidden(mixture, 200)
+    for case, row in zip(codes.T, bncli.predict(mixture, cases).to_numpy(), strict=True):
+        summed = (joint := naive.joint(mixture, case)).sum(0)
+        modes = tuple(np.einsum(summed, range(summed.ndim), [v]).argmax() for v in range(len(row)))
+        explanation = np.unravel_index(joint.argmax(), joint.shape)[1:]
+        found = summed[tuple(int(label[1:]) for label in row)]
+        assert found == pytest.approx(max(summed[modes], summed[explanation]))
+
+
 def test_a_file_in_many_batches_scores_as_the_whole_frame(cli, alarm):
     data = bncli.sample(alarm, 30_000, seed=2, missing=0.02)
     data.to_csv("rows.csv", index=False)

@@ -70,10 +70,10 @@ def test_an_experiment_samples_and_scores_without_it(cli, models, tmp_path):
     text = "network: mixture.json\ncases: {train: 300, test: 200}\n"
     text += "runs: [{learner: [twin, mixture]}, {structure: mixture.json}, {score: bic}]"
     outcome = cli("bench", write_config(tmp_path, text), "--learners", "given.py")
-    assert outcome.status == 0 and "hidden variables are left out: 'H'" in outcome.err
+    assert outcome.status == 0 and "taken as hidden, having no column: 'H'" in outcome.err
     assert list(pd.read_csv("results/study/data/r0-train.csv.gz")) == list("ABCD")
     found = table("results")
-    assert found.shd.tolist()[:4] == [0, 5, 0, 0] and found.jt_size.tolist()[:4] == [24, 16, 24, 8]
+    assert found.shd.tolist()[:4] == [0, 5, 0, 0] and found.jt_size.tolist()[:4] == [24, 16, 24, 24]
     numbers = found[["kl_bits", "test_ll", "acc_test", "acc_train"]].to_numpy()
     assert numbers[1:3] == pytest.approx(numbers[[0, 0]], abs=1e-9)
     assert json.loads((tmp_path / "results/study/about.json").read_text())["bundled"] is False

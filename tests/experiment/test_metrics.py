@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from bncli.evaluation.likelihood import held_out_ll
 from bncli.experiment import metrics
 from bncli.experiment.benchmark import Benchmark, describe, sizes
 from bncli.experiment.config import load_config
 from bncli.experiment.trials import Trial, trials_of
 from bncli.formats.networks import read_network
 from bncli.inference.propagator import Propagator
-from bncli.learning.holdout import held_out_ll
-from bncli.learning.learn import learn
-from bncli.learning.settings import parse_options
+from bncli.learning.options.settings import parse_options
+from bncli.learning.pipeline import learn
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.sampling import forward_sample, hide
@@ -46,7 +46,7 @@ def asia():
     """A trial, and a network learned from it that is not the gold standard."""
     gold = read_network("asia")
     trial = Trial(forward_sample(gold, 150, 1), forward_sample(gold, 100, 2), gold, 5)
-    return trial, learn(trial.train, parse_options({"lambda": 0.3})).network
+    return trial, learn(trial.train, parse_options({"lambda": 0.3}))
 
 
 @pytest.mark.parametrize("batch_cells", [2**23, 16 * 40])

@@ -65,7 +65,7 @@ def test_automatic_bins_keep_a_spike(tmp_path):
     (tmp_path / "a.csv").write_text("x,y\n" + "".join(f"{value},a\n" for value in values))
     [trial] = trials(tmp_path, "dataset: {file: a.csv, bins: auto, split: {train: 300}}", 1)
     edges = trial.train.variables[0].edges
-    assert len(edges) > 1 and edges[0] == 0  # a bin includes its upper edge
+    assert len(edges) > 1 and 0 <= edges[0] < 0.5  # below the first number that is not 0
 
 
 def test_the_plant_data_are_split_as_elsam_was():

@@ -1,39 +1,20 @@
 import re
-import subprocess
 import textwrap
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bncli
 from tests.exporting import models
+from tests.exporting.programs import SANITIZED, STRICT, output_of, run_program
 from tests.inference import naive
 
-pytestmark = models.needs("gcc")
+pytestmark = [models.needs("gcc"), pytest.mark.usefixtures("scratch_folder")]
 
-STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow", "-Wconversion"]
-SANITIZED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 DRIVER = Path(__file__).with_name("driver.c")
 both_types = pytest.mark.parametrize("single", [False, True], ids=["double", "float"])
-
-
-@pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def output_of(*command, given=""):
-    done = subprocess.run(command, input=given, capture_output=True, encoding="utf-8", timeout=120)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def run_program(body, *flags, stem="m"):
-    includes = f'#include <math.h>\n#include <stdio.h>\n#include "{stem}.h"\n'
-    Path("main.c").write_text(f"{includes}int main(void) {{\n{body}\nreturn 0; }}\n")
-    output_of("gcc", "-std=c99", *STRICT, *flags, "main.c", f"{stem}.c", "-lm")
-    return output_of("./a.out")
 
 
 def run_cases(network, codes, single, targets=None, flags=SANITIZED):
@@ -200,3 +181,32 @@ def test_alarm_fits_a_cortex_m4_and_runs_on_it():
     lines = words.view(np.float32).reshape(codes.shape[1], -1)
     answers = [None if line[0] else (line[2:], line[1]) for line in lines]
     models.check_answers(alarm, codes, answers, 1e-4)
+
+
+@both_types
+@pytest.mark.parametrize("options", [{"target": "fan"}, {"bins": 5}], ids=str)
+def test_a_reading_that_was_a_float_gets_the_engines_answer(options, single):
+    """20.7f lies above 20.7, so it would cross an edge that sat on a value of the data."""
+    t = np.random.default_rng(0).integers(200, 215, 300) / 10
+    table = pd.DataFrame({"t": t, "fan": np.where(t > 20.7, "on", "off")})
+    network, values = bncli.learn(table, **options), np.unique(t)
+    bncli.export(network, "m.c", float=single, targets="fan")
+    real = "float" if single else "double"
+    if "query_numbers" in Path("m.h").read_text():
+        given = f"{real} x[2] = {{NAN, NAN}}; x[M_VAR_T] = ({real})t[k];"
+        query = "m_query_numbers(evidence, x, p, NULL, &work)"
+    else:
+        given = f"evidence[M_VAR_T] = m_bin(M_VAR_T, ({real})t[k]);"
+        query = "m_query(evidence, p, NULL, &work)"
+    printed = run_program(f"""
+        static m_work work;
+        const float t[] = {{{", ".join(f"{x}f" for x in values)}}};
+        for (int k = 0; k < {len(values)}; k++) {{
+            int16_t evidence[M_VARIABLES] = {{-1, -1}};
+            {real} p[M_OUTPUTS];
+            {given}
+            if ({query} == 0) printf("%g ", (double)p[M_STATE_FAN_ON]);
+        }}""")
+    engine = bncli.Engine(network)
+    expected = [engine.query({"t": x}).marginals["fan"]["on"] for x in values]
+    assert [*map(float, printed.split())] == pytest.approx(expected, abs=1e-4)

@@ -68,3 +68,24 @@ def test_edges_that_float_merges_get_a_note(tmp_path, caplog):
     assert not caplog.text
     bncli.export(network, tmp_path / "m.c", float=True)
     assert "cannot tell some bin edges of 'clock' apart" in caplog.text
+
+
+def test_a_header_that_bncli_did_not_write_is_kept(cli):
+    Path("main.h").write_text("int mine;\n")
+    status, _, err = cli("export", "asia", "-o", "main.c")
+    assert (status, Path("main.h").read_text(), Path("main.c").exists()) == (
+        2,
+        "int mine;\n",
+        False,
+    )
+    assert "would replace main.h, which bncli did not write" in err
+    for model in ("asia", "alarm"):  # the hint works, and its own header is replaced
+        assert cli("export", model, "-o", err.split()[-1])[0] == 0
+    assert "HYPOVOLEMIA" in Path("main_model.h").read_text()
+
+
+@pytest.mark.parametrize("name", ["math", "features", "stdint", "Time"])
+def test_a_header_does_not_hide_one_of_the_system(cli, name):
+    status, _, err = cli("export", "asia", "-o", f"{name}.c")
+    assert (status, list(Path().iterdir())) == (2, [])
+    assert f"would hide the system's <{name}.h>" in err

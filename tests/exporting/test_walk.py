@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import bncli
 from bncli import bundled
 from tests.exporting import models
 from tests.walks import blocks, run_commands
@@ -16,15 +17,23 @@ PAGE = "docs/export.md"
 
 
 @models.needs("gcc")
-def test_the_walk_ends_in_a_program_that_agrees_with_query(cli):
+def test_the_walks_end_in_programs_that_agree_with_query_and_monitor(cli):
     Path("data").symlink_to(bundled.ROOT / "data")
-    Path("main.c").write_text(blocks(PAGE, "c"))
-    printed = run_commands(cli, PAGE)
+    _, *programs = blocks(PAGE, "c").split("#include <stdio.h>")
+    for name, program in zip(["main.c", "watch.c"], programs, strict=True):
+        Path(name).write_text(f"#include <stdio.h>{program}")
+    watched = [line.split() for line in run_commands(cli, PAGE).splitlines()]
+
     query = re.search("`bncli (query .*?)`", (bundled.ROOT / PAGE).read_text("utf-8"))[1]
-    answer = json.loads(cli(*shlex.split(query), "--json").out)
-    (marginal,) = answer["marginals"].values()
-    numbers = [float(line.split()[-1]) for line in printed.splitlines()]
-    assert numbers == pytest.approx([*marginal.values(), answer["log_evidence"]], abs=1e-4)
+    (number,) = json.loads(cli(*shlex.split(query), "--json").out)["numbers"].values()
+    printed = subprocess.check_output("./estimate", text=True).split()[1::2]
+    expected = [number["mean"], number["quantiles"]["0.05"], number["quantiles"]["0.95"]]
+    assert list(map(float, printed)) == pytest.approx(expected, abs=2e-4)
+
+    alarms = bncli.monitor(bncli.read_network("line.json"), "log.csv").query("alarm == 1")
+    assert len(alarms) > 10
+    assert [(int(t), name) for t, name, _ in watched] == list(alarms["blame_1"].items())
+    assert [float(line[2]) for line in watched] == pytest.approx(list(alarms["score"]), 1e-3)
 
 
 @models.needs("node")

@@ -82,7 +82,7 @@ def test_a_score_that_was_stored_as_nan_is_unknown(read):
 def test_reading_and_writing_load_no_heavy_library(tmp_path):
     program = f"""
 import sys, pathlib, bncli
-for path in pathlib.Path({str(SAMPLES)!r}).iterdir():
+for path in pathlib.Path({str(SAMPLES)!r}).glob("garden.*"):
     for kind in ("json", "bif", "net", "xml"):
         bncli.write_network(bncli.read_network(path), {str(tmp_path)!r} + "/model." + kind)
 print(*sys.modules)"""
@@ -200,7 +200,7 @@ REFUSALS = [
     ("bif", "variable grass", "variable rain", "two variables are named 'rain'"),
     ("bif", "probability ( rain )", "probabilty ( rain )", "'rain' has no table"),
     ("bif", "(no, fall)", "property function max; (no, fall)", "function 'max'"),
-    ("net", "discrete node", "continuous node", "line 2: 'rain' is a node of type 'continuous'"),
+    ("net", "discrete node", "temporal node", "line 2: 'rain' is a node of type 'temporal'"),
     ("net", "discrete node", "decision", "'decision', so this is an influence diagram"),
     ("net", "node grass", "utility grass", "'grass' is a node of type 'utility'"),
     ("net", "data = (0.7 0.3);", "model_data = (Binomial (1, 0.3));", "no 'data'"),
@@ -224,13 +224,13 @@ REFUSALS = [
     ("xml", "UTF-8", "UTF-9", "UTF-9"),
     ("xml", "]>", '<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]>', "entities"),
     ("xdsl", "</nodes>", '<equation id="e"/></nodes>', "'e' is a node of type 'continuous'"),
-    ("xdsl", "</nodes>", "</nodes><dynamic/>", "dynamic network"),
+    ("xdsl", "</nodes>", '</nodes><dynamic><cpt id="e"/></dynamic>', "temporal plate"),
     ("xdsl", "</nodes>", NOISY_MAX.replace("1 2 0", "1 1 0") + "</nodes>", "strengths"),
     ("xdsl", "</nodes>", DETERMINISTIC.replace("off low", "of low") + "</nodes>", "'of'"),
     ("uai", "BAYES", "MARKOV", "'MARKOV'"),
     ("uai", "0.7 0.3", "0.7", "ends before the end of the table of variable 0"),
     ("uai", "2 3 2", "2 30000 2", "the limit is 10,000"),
-    ("json", '"version": 1', '"version": 3', "format version 3"),
+    ("json", '"version": 1', '"version": 4', "format version 4"),
     ("json", '"version": 1', '"version": true', "version must be a whole number"),
     ("json", '"order"', '"hidden": ["rain"], "order"', "the key 'hidden' is unknown"),
     ("json", '"version": 1', '"version": 2, "hidden": ["snow"]', "hidden variable 'snow'"),

@@ -3,15 +3,16 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import bncli
 from bncli.exporting.c_memory import float_bytes
-from bncli.learning import byte_budget
-from bncli.learning.byte_budget import learn_within_bytes
+from bncli.learning.budgets.bytes import learn_within_bytes
 from bncli.learning.constraints import BudgetTooSmall
-from bncli.learning.learn import Learned
-from bncli.learning.settings import parse_options
+from bncli.learning.deadline import Deadline
+from bncli.learning.options.settings import parse_options
 from tests.exporting.models import latent
 
 QUICK = "--iterations", 200_000
@@ -92,34 +93,42 @@ class Mixtures:
         self.width, self.interrupt_round, self.calls = width, interrupt_round, []
         self.step = latent(30, 1, width).jt_size
 
-    def __call__(self, options):
-        if options.max_size < self.step:
+    def __call__(self, budget, deadline):
+        if budget < self.step:
             raise BudgetTooSmall("too small", self.step)
-        self.calls.append(options)
-        network = latent(30, options.max_size // self.step, self.width)
-        learned = Learned(replace(network, order=range(31)), 0, 0, 0, 0, 0)
-        return learned._replace(interrupted=len(self.calls) == self.interrupt_round)
+        self.calls.append(deadline.left())
+        with deadline.interruptible():
+            if len(self.calls) == self.interrupt_round:
+                raise KeyboardInterrupt
+        return replace(latent(30, budget // self.step, self.width), order=range(31))
 
     def clock(self):
-        return sum(options.time_limit for options in self.calls)
+        return sum(self.calls)
 
     def within(self, **settings):
-        return learn_within_bytes(self, latent(30).variables[:30], parse_options(settings))
+        return within_bytes(self, **settings)
+
+
+def within_bytes(learner, **settings):
+    options = parse_options(settings)
+    return learn_within_bytes(
+        learner, latent(30).variables[:30], options, Deadline(options.time_limit)
+    )
 
 
 @pytest.mark.parametrize("width", [0, 1, 3])
 @pytest.mark.parametrize("limit", [20_000, 200_000])
 def test_any_learner_fills_the_budget_in_few_rounds(width, limit):
     learner = Mixtures(width)
-    assert 0.85 * limit <= float_bytes(learner.within(max_bytes=limit).network) <= limit
+    assert 0.85 * limit <= float_bytes(learner.within(max_bytes=limit)) <= limit
     assert len(learner.calls) <= 2
 
 
 def test_rounds_share_the_time_limit(monkeypatch):
     learner = Mixtures(1)
-    monkeypatch.setattr(byte_budget, "work_clock", learner.clock)
+    monkeypatch.setattr("bncli.learning.deadline.work_clock", learner.clock)
     learner.within(max_bytes="50kB", time_limit=100)
-    pilot, *rest = (options.time_limit for options in learner.calls)
+    pilot, *rest = learner.calls
     assert pilot < 20 < 50 < rest[0]
     assert all(a > b for a, b in pairwise(rest))
     assert learner.clock() <= 100
@@ -128,19 +137,21 @@ def test_rounds_share_the_time_limit(monkeypatch):
 def test_a_later_round_that_fills_less_is_not_taken():
     states = iter([40, 30, 30, 30])
 
-    def learn(options):
-        return Learned(latent(30, next(states)), 0, 0, 0, 0, 0)
-
     limit = int(1.2 * float_bytes(latent(30, 40)))
-    learned = learn_within_bytes(
-        learn, latent(30).variables[:30], parse_options({"max_bytes": limit})
-    )
-    assert learned.network.cards[-1] == 40
+    learned = within_bytes(lambda budget, deadline: latent(30, next(states)), max_bytes=limit)
+    assert learned.cards[-1] == 40
     assert len(list(states)) < 3
 
 
 def test_an_interrupted_round_is_the_last():
     learner = Mixtures(1, interrupt_round=1)
     learned = learner.within(max_bytes="50kB", time_limit=100)
-    assert (learned.interrupted, len(learner.calls)) == (True, 1)
-    assert float_bytes(learned.network) <= 50_000
+    assert (learned.learned.get("interrupted"), len(learner.calls)) == (True, 1)
+    assert float_bytes(learned) <= 50_000
+
+
+def test_a_label_from_measurements_fits_a_small_budget():
+    numbers = np.random.default_rng(0).normal(size=(600, 4)).round(3)
+    table = pd.DataFrame(numbers, columns=list("abcd")).assign(y=numbers[:, 0] > 0.5)
+    network = bncli.learn(table, target="y", max_bytes=1500)
+    assert network.arcs and float_bytes(network) <= 1500

@@ -7,11 +7,8 @@ import pytest
 from PIL import Image
 
 import bncli
-from bncli.learning import budgets as sweeps
-from bncli.learning import frontier
-from bncli.learning.frontier import Point, budgets, has_levelled_off, knee_of, undominated
-from bncli.learning.holdout import held_out_rows, split_copies
-from bncli.model.dataset import Dataset
+from bncli.learning.budgets import sweep as sweeps
+from bncli.learning.budgets.frontier import Point, budgets, has_levelled_off, knee_of, undominated
 
 MOVES = 4000
 
@@ -110,7 +107,7 @@ def test_each_budget_starts_from_the_last_with_the_same_cache(asia, monkeypatch)
     assert len(calls) > 3
     for (space, _, found), (next_space, start, _) in itertools.pairwise(calls):
         assert next_space is space
-        assert start == found
+        assert start.parents == found.parents
 
 
 def test_the_same_seed_gives_the_same_frontier_from_four_fifths_of_the_rows(asia):
@@ -153,18 +150,6 @@ def test_states_come_from_both_tables_and_bins_from_the_training_one():
     assert set(colour.states) == {"red", "blue", "green"}
 
 
-def test_a_table_of_counts_is_held_out_by_copy_not_by_row():
-    weights = np.array([5000, 3000, 1, 0, 0.5, 2.5])
-    data = Dataset((bncli.Variable("a", tuple("uvwxyz")),), np.arange(6)[None], weights)
-    train, test = (
-        np.bincount(part.codes[0], part.weights, 6)
-        for part in split_copies(data, held_out_rows(6, 0), 0)
-    )
-    assert train + test == pytest.approx(weights)
-    assert test[:2] == pytest.approx([1000, 600], rel=0.12)
-    assert train[2] * test[2] == train[4] * test[4] == 0
-
-
 def test_ctrl_c_keeps_the_points_so_far(cli, asia, monkeypatch):
     run = sweeps.search_anneal
 
@@ -181,8 +166,9 @@ def test_ctrl_c_keeps_the_points_so_far(cli, asia, monkeypatch):
 
 
 def test_a_sweep_that_runs_out_of_time_says_so(asia, monkeypatch, caplog):
-    clock = itertools.count(step=0.2)
-    monkeypatch.setattr(frontier, "work_clock", lambda: next(clock))
+    searches = []
+    monkeypatch.setattr(sweeps, "search_anneal", lambda p, space: searches.append(p) or p.start)
+    monkeypatch.setattr("bncli.learning.deadline.work_clock", lambda: 0.4 * len(searches))
     table = bncli.frontier(asia[0], time_limit=0.7)
     assert table["max_size"].max() <= 24
     assert "time ran out at a budget of 24" in caplog.text

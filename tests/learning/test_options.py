@@ -1,7 +1,6 @@
 import inspect
 import subprocess
 import sys
-from dataclasses import fields
 from typing import get_type_hints
 
 import numpy as np
@@ -9,8 +8,8 @@ import pytest
 
 import bncli
 from bncli.cli import bncli as commands
-from bncli.learning.options import OPTIONS, SCORES, SEARCHES, Options
-from bncli.learning.settings import parse_options
+from bncli.learning.options.declarations import OPTIONS, SCORES, SEARCHES, Options
+from bncli.learning.options.settings import parse_options
 from bncli.spelling import spelling_for
 
 FOR_FRONTIER = {keyword for keyword, declared in OPTIONS.items() if declared.frontier}
@@ -39,8 +38,7 @@ def test_flags_match_the_declaration(name, taken):
 
 
 def test_declarations_are_consistent():
-    for field in fields(Options):
-        declared = OPTIONS[field.name]
+    for declared in OPTIONS.values():
         assert set(declared.searches or ()) <= SEARCHES.keys()
         assert set(declared.scores or ()) <= set(SCORES)
         assert declared.default is None or declared.type(declared.default) == declared.default
@@ -48,7 +46,7 @@ def test_declarations_are_consistent():
 
 def test_help_loads_nothing_heavy():
     script = "import sys, bncli.cli; bncli.cli.run(['--help']); "
-    script += "print({'numpy', 'pydantic', 'yaml'} & sys.modules.keys())"
+    script += "print({'numpy', 'yaml'} & sys.modules.keys())"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "\nAsk a model:\n  query " in done.stdout and done.stdout.endswith("\nset()\n")
 

@@ -3,6 +3,7 @@
 import json
 import math
 from itertools import combinations
+from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -13,10 +14,10 @@ from bncli.graph.atoms import search_size
 from bncli.graph.dag import arcs_of
 from bncli.inference.expectation import Expectation
 from bncli.inference.propagator import log_probabilities
-from bncli.learning.learn import learn
-from bncli.learning.problem import build_problem
+from bncli.learning.options.settings import parse_options
+from bncli.learning.pipeline import learn
+from bncli.learning.prepare import prepare
 from bncli.learning.search.forest import search_forest
-from bncli.learning.settings import parse_options
 from bncli.model.sampling import hide
 from tests.scoring import naive
 
@@ -56,8 +57,14 @@ def table(columns, rows, blank=0.0):
     return hide(data, blank, 0) if blank else data
 
 
+class Forest(NamedTuple):
+    parents: tuple
+    timed_out: bool
+
+
 def forest_of(data, **settings):
-    return search_forest(build_problem(data, parse_options(settings)))
+    problem = prepare(data, parse_options(settings))
+    return Forest(search_forest(problem).parents, problem.deadline.timed_out)
 
 
 @pytest.mark.parametrize("blank", [0.0, 0.3])
@@ -105,17 +112,17 @@ def test_a_search_that_is_cut_short_is_no_worse_than_a_forest(clock, settings):
     learn(data, parse_options(settings | {"time_limit": 0.001}))  # loading kernels reads the clock
     clock.tick = 0.01
     learned = learn(data, parse_options(settings | {"time_limit": 0.8}))
-    assert learned.timed_out
-    assert len(learned.network.arcs) >= 55
-    assert learned.network.jt_size <= settings.get("max_size", math.inf)
+    assert learned.learned.get("timed_out")
+    assert len(learned.arcs) >= 55
+    assert learned.jt_size <= settings.get("max_size", math.inf)
 
 
 @pytest.mark.parametrize("blank", [0.0, 0.3])
 def test_a_limit_that_never_cuts_in_changes_nothing(clock, blank):
     data = table(10, 500, blank)
     free, limited = (learn(data, parse_options({"time_limit": limit})) for limit in (None, 1e6))
-    assert not limited.timed_out
-    assert (limited.network.parents, limited.ll) == (free.network.parents, free.ll)
+    assert not limited.learned.get("timed_out")
+    assert (limited.parents, limited.learned["ll"]) == (free.parents, free.learned["ll"])
 
 
 @pytest.mark.parametrize(("limit", "least_arcs"), [(0.5, 0), (2.5, 9), (20, 10), (75, 10)])
@@ -123,9 +130,9 @@ def test_em_ends_in_time_with_the_best_that_it_can_fit(clock, limit, least_arcs)
     data = table(10, 20_000, 0.4)
     learned = learn(data, parse_options({"score": "bic", "time_limit": limit, "pseudo_count": 0}))
     assert clock.now <= 1.1 * limit
-    assert learned.timed_out
-    assert len(learned.network.arcs) >= least_arcs
-    assert learned.ll == pytest.approx(log_probabilities(learned.network, data.codes).sum())
+    assert learned.learned.get("timed_out")
+    assert len(learned.arcs) >= least_arcs
+    assert learned.learned["ll"] == pytest.approx(log_probabilities(learned, data.codes).sum())
 
 
 @pytest.mark.parametrize("flags", ["", "--tables loglinear", "--target lung"])
@@ -136,3 +143,33 @@ def test_the_command_and_the_model_say_when_the_limit_cut_in(cli, flags):
         assert (result.status, json.loads(result.out)["timed_out"]) == (0, cut)
         assert result.err.count("--time-limit cut the") == cut
         assert bncli.read_network("model.json").learned.get("timed_out", False) == cut
+
+
+@pytest.mark.parametrize("limit", [8, 30])
+def test_a_hidden_variable_with_blanks_keeps_to_the_limit(clock, monkeypatch, limit):
+    """Here a pass takes as many times longer as there are hidden states."""
+    counts = Expectation.counts
+
+    def slower(self, tables):
+        clock.now += (len(tables) > 10) * len(tables[-1]) * self._codes.shape[1] / 10_000
+        return counts(self, tables)
+
+    monkeypatch.setattr(Expectation, "counts", slower)
+    learned = learn(table(10, 5000, 0.4), parse_options({"hidden": 64, "time_limit": limit}))
+    assert clock.now <= 1.1 * limit + 0.5
+    assert learned.learned["timed_out"] and learned.cards[-1] < 64
+
+
+def test_a_short_limit_quotes_no_unfinished_candidate_and_blames_no_few_blanks(cli, clock):
+    rows = bncli.sample(bncli.read_network("alarm"), 3000, seed=0)
+    rows.iloc[:5, 0] = None
+    rows.to_csv("d.csv", index=False)
+    clock.tick = 0.02
+    outcomes = [
+        cli(*f"learn d.csv --best-fit --time-limit {limit} -o m.json".split())
+        for limit in (0.5, 300)
+    ]
+    assert "leaves no time to choose" in outcomes[0].err and "Held-out fit" in outcomes[1].out
+    assert "--time-limit cut the learning short" in outcomes[0].err
+    for status, out, err in outcomes:
+        assert status == 0 and "plain BIC" not in out and "with blanks" not in err

@@ -115,4 +115,10 @@ def test_info_lists_a_table(cli):
         "  yes    no      |  0.8000  0.2000",
     ]
     table = json.loads(cli("info", "asia", "--table", "asia", "--json").out)["table"]
-    assert table == {"variable": "asia", "parents": [], "rows": [[[], [0.01, 0.99]]]}
+    assert table == {
+        "variable": "asia",
+        "parents": [],
+        "columns": ["yes", "no"],
+        "warped": [],
+        "rows": [[[], [0.01, 0.99]]],
+    }

@@ -1,3 +1,4 @@
+import ctypes
 import os
 import subprocess
 import sys
@@ -6,7 +7,8 @@ from collections import namedtuple
 
 import pytest
 
-from bncli.native import cache
+from bncli import InputError
+from bncli.native import assumptions, cache, loader
 from bncli.native.functions import NativeFunction, describe
 
 CALLER = """
@@ -15,6 +17,7 @@ from callee import scaled
 
 @kernel
 def outer(x: int) -> int:
+    'A docstring is among the constants.'
     return scaled(x) + 1
 """
 CALLEE = """
@@ -45,10 +48,10 @@ class Project:
         (folder / "caller.py").write_text(CALLER)
         (folder / "callee.py").write_text(CALLEE)
 
-    def start(self):
-        environment = os.environ | {"BNCLI_CACHE_DIR": str(self.cache)}
+    def start(self, *flags, program=PROGRAM, **variables):
+        environment = os.environ | {"BNCLI_CACHE_DIR": str(self.cache)} | variables
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        command = [sys.executable, "-B", "-c", PROGRAM]
+        command = [sys.executable, *flags, "-B", "-c", program]
         return subprocess.Popen(command, cwd=self.folder, env=environment, **pipes)
 
     def run(self, process=None):
@@ -100,6 +103,63 @@ def test_without_a_writable_cache_kernels_still_run_and_the_note_says_why(projec
     assert answer == 21 and "is not writable, so set BNCLI_CACHE_DIR" in notes
 
 
+def test_kernels_run_without_docstrings(project):
+    assert project.run(project.start("-OO"))[0] == 21
+
+
+def test_kernels_run_though_numba_is_switched_off(project):
+    assert project.run(project.start(NUMBA_DISABLE_JIT="1"))[0] == 21
+
+
+def test_kernels_for_an_architecture_serve_another_processor(project):
+    other = f"import llvmlite.binding as b\nb.get_host_cpu_name = lambda: 'other'\n{PROGRAM}"
+    assert "compiling" in project.run(project.start(BNCLI_CPU="generic"))[1]
+    assert project.run(project.start(program=other, BNCLI_CPU="generic")) == (21, "")
+    assert "compiling" in project.run()[1]  # they are kept apart from this processor's own
+
+
+def test_an_unknown_architecture_is_refused(project):
+    _, notes = project.start(BNCLI_CPU="z80").communicate()
+    assert "BNCLI_CPU is 'z80'; on this processor it may be generic" in notes
+
+
+FORKING = """
+import os, signal, threading
+from caller import outer
+from bncli.native import kernels
+threading.Thread(target=outer, args=[0]).start()
+while not kernels._loading.locked():
+    pass
+signal.alarm(120)
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(outer(10))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_child_that_is_forked_during_a_load_runs_the_kernel(project):
+    assert project.run(project.start(program=FORKING))[0] == 21
+
+
+def test_a_method_that_numba_has_renamed_is_named(project):
+    renaming = "from numba.core import codegen\ndel codegen.JITCPUCodegen.set_env\n"
+    (project.folder / "sitecustomize.py").write_text(renaming)  # only the compiler finds this
+    _, notes = project.start().communicate()
+    assert "this numba has no JITCPUCodegen.set_env" in notes
+
+
+def test_a_numpy_with_other_structs_is_refused(monkeypatch):
+    class Shifted(ctypes.Structure):
+        _fields_ = (("added", ctypes.c_int64), *assumptions._Array._fields_)
+
+    assumptions.check_numpy()
+    monkeypatch.setattr(assumptions, "_Array", Shifted)
+    with pytest.raises(InputError, match="cannot read the arrays of numpy"):
+        loader.load(None, [])
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("BNCLI_CACHE_DIR", str(tmp_path))
@@ -127,10 +187,8 @@ def test_old_entries_go_and_those_in_use_stay(folder):
         age(folder / f"edited-{version}.kernel", 2 + version)
     for name in ("unused", "used"):
         cache.write(name, "0", b"")
-    (folder / "0123456789abcdef").mkdir()
-    for name in ("notes.txt", "0123456789abcdef/moves._list-1.py311.nbi"):
-        (folder / name).touch()
-        age(folder / name, 400)
+    (folder / "notes.txt").touch()
+    age(folder / "notes.txt", 400)
     age(folder / "unused-0.kernel", 400)
     age(folder / "used-0.kernel", 400)
     cache.read("used", "0")

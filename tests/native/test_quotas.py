@@ -9,6 +9,7 @@ import pytest
 
 from bncli import Engine, Network, TooLarge, Variable, write_network
 from bncli.native import quotas
+from bncli.native.processes import process_count
 from bncli.native.threads import thread_count
 
 MB, HOST = 10**6, 10**11
@@ -52,6 +53,7 @@ JOB_OF_1_GB = {
     [
         (V2, JOB_OF_1_GB, 600 * MB),
         (V2, {"memory.max": MB, "memory.current": 2 * MB}, 0),
+        (V2, {"memory.max": "max", "memory.high": 300 * MB, "memory.current": MB}, 299 * MB),
         (V2, {}, HOST),
         (V1, {"job/memory.limit_in_bytes": 2**63 - 4096, "job/memory.usage_in_bytes": MB}, HOST),
         (
@@ -89,6 +91,13 @@ def test_threads_follow_the_cpu_quota(machine, monkeypatch, layout, files, threa
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
     machine(layout, files)
     assert thread_count() == threads
+
+
+@pytest.mark.parametrize(("megabytes", "compilers"), [(512, 1), (1400, 2), (64_000, 4)])
+def test_as_many_compilers_start_as_memory_holds(machine, monkeypatch, megabytes, compilers):
+    monkeypatch.setenv("BNCLI_THREADS", "16")
+    machine(V2, {"job/memory.max": megabytes * MB, "job/memory.current": 100 * MB})
+    assert process_count() == compilers
 
 
 def network_with_a_tree_of_2_gb():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import bncli
-from bncli.tables.encoding import encode
+from bncli.tables.encoding.encode import encode
 
 
 def variable(values, classes=None, **options):
@@ -18,7 +18,7 @@ def variable(values, classes=None, **options):
 def test_a_narrow_band_of_one_class_gets_its_own_bin():
     x = np.arange(3000) / 10
     edges = variable(x, (x > 101.25) & (x < 104.25)).edges
-    assert edges[edges.index(101.2) + 1] == 104.2
+    assert edges[edges.index(101.25) + 1] == 104.25
 
 
 def test_classes_of_noise_move_no_cut():
@@ -37,7 +37,9 @@ def test_a_spike_is_a_bin_and_the_rest_is_cut_too(classes):
 def test_a_whole_number_that_training_never_met_has_a_bin():
     months = pd.DataFrame({"months": [6, 12, 18, 24] * 20, "y": [0, 0, 1, 1] * 20})
     engine = bncli.Engine(bncli.learn(months, target="y"))
-    assert engine.query({"months": 17}) == engine.query({"months": 18})
+    assert engine.query({"months": 17}).marginals["y"] == pytest.approx(
+        engine.query({"months": 18}).marginals["y"]
+    )
 
 
 @pytest.mark.parametrize(

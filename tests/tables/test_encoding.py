@@ -1,16 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from bncli import InputError, Variable
-from bncli.tables.bins import quantile_edges
-from bncli.tables.cases import encode_cases
-from bncli.tables.encoding import encode
+from bncli.tables.columns.labels import label_order, number_of, numbers_of
+from bncli.tables.columns.readings import Readings
+from bncli.tables.encoding.bins import quantile_edges
+from bncli.tables.encoding.cases import encode_cases
+from bncli.tables.encoding.encode import encode
+from bncli.tables.encoding.lookup import Lookup
 from bncli.tables.frames import decode
-from bncli.tables.labels import label_order, number_of, numbers_of
-from bncli.tables.lookup import Lookup
 
 pytestmark = pytest.mark.usefixtures("flags")
 
@@ -55,7 +56,7 @@ def test_look_alike_labels_stay_apart_with_a_note_that_states_settles(labels, ca
     assert "row 2" in caplog.text and "--states" in caplog.text
 
 
-def test_ids_timestamps_and_measurements_are_refused_in_one_message():
+def test_ids_and_timestamps_are_left_out_with_a_note(caplog):
     frame = pd.DataFrame(
         {
             "id": range(300),
@@ -64,33 +65,44 @@ def test_ids_timestamps_and_measurements_are_refused_in_one_message():
             "level": np.arange(300) % 200 / 7,
         }
     )
-    with pytest.raises(InputError, match=r"'id' looks like an ID.*timestamps.*200 different") as e:
-        encode(frame)
-    assert str(e.value).endswith("--ignore id --ignore 'order no' --ignore at --bins 5")
-    assert encode(frame, ignore=["id", "order no", "at"], bins=5).cards == (5,)
+    assert encode(frame, bins=5).cards == (5,)
+    assert "holding IDs: 'id', 'order no'" in caplog.text and "timestamps: 'at'" in caplog.text
 
 
 def test_many_true_states_are_counted_correctly():
     labels = [f"s{i:04}" for i in range(1000)]
     assert one(labels * 2) == (Variable("x", tuple(labels)), [*range(1000)] * 2)
     assert one([*range(300)], states={"x": range(300)})[1] == [*range(300)]
-    with pytest.raises(InputError, match="10,001 labels; the limit is 10,000"):
+    with pytest.raises(InputError, match="more labels than the limit of 10,000"):
         one([f"s{i}" for i in range(10_001)] * 2)
 
 
 def test_bins_come_from_the_fitted_rows_and_words_from_all():
     values = [*(f"{i}.5" for i in range(100)), "1000", "Bad"]
     variable, codes = one(values, bins=4, fit_rows=slice(0, 40))
-    assert variable.states == ("(-inf, 9.5]", "(9.5, 19.5]", "(19.5, 29.5]", "(29.5, inf)", "Bad")
+    assert variable.states == (
+        "(-inf, 9.55]",
+        "(9.55, 19.55]",
+        "(19.55, 29.55]",
+        "(29.55, inf)",
+        "Bad",
+    )
     assert np.bincount(codes).tolist() == [10, 10, 10, 71, 1]
-    asked = [-1e9, "9.5", 9.51, "1e9", "Bad", "(9.5, 19.5]"]
+    asked = [-1e9, "9.5", 9.6, "1e9", "Bad", "(9.55, 19.55]"]
     assert [Lookup(variable).code(value) for value in asked] == [0, 0, 1, 3, 4, 1]
 
 
-def test_tied_cuts_merge():
+def test_a_spike_has_its_own_bin_and_the_rest_share_the_others():
     rare = np.arange(1, 51) / 10
-    assert one([*[0] * 450, *rare], bins=5)[0].edges == (0,)
-    assert one([*[9] * 450, *rare], bins=5)[0].edges == (5,)
+    assert one([*[0] * 450, *rare], bins=5)[0].edges == (0.05, 1.35, 2.55, 3.85)
+    assert one([*[9] * 450, *rare], bins=5)[0].edges == (1.35, 2.55, 3.85, 8.95)
+    assert np.bincount(one([*-rare, *[0] * 900, *rare], bins=5)[1]).tolist() == [
+        25,
+        25,
+        900,
+        25,
+        25,
+    ]
     assert one([*[0] * 450, *rare], bins=5, fit_rows=slice(0, 450))[0].states == ("(-inf, inf)",)
 
 
@@ -104,12 +116,14 @@ def test_edges_are_the_quantiles_of_the_repeated_rows(pairs, bins):
     below_top = [number for number in rows if number < rows[-1]]
     cuts = {rows[-(-len(rows) * k // bins) - 1] for k in range(1, bins)}
     expected = sorted({min(cut, below_top[-1]) for cut in cuts}) if below_top else []
-    assert list(quantile_edges(*np.array(pairs, float).T, bins)) == expected
+    readings = Readings(*np.array(pairs, float).T)
+    assume(not (readings.far or readings.spikes(1 / bins)))
+    assert list(quantile_edges(readings, bins)) == expected
 
 
-@pytest.mark.parametrize(("label", "flag"), [("1,234.5", "--decimal"), ("12 kg", "--na-values")])
-def test_a_misspelt_number_does_not_become_a_state(label, flag):
-    with pytest.raises(InputError, match=f"row 51, column 'x': '{label}'.*{flag}"):
+@pytest.mark.parametrize("label", ["1.234,5", "12 kg", "5%"])
+def test_a_misspelt_number_does_not_become_a_state(label):
+    with pytest.raises(InputError, match=f"row 51, column 'x': '{label}' is not a plain number"):
         one([*(f"{i}.5" for i in range(50)), label], bins=3)
 
 
@@ -159,3 +173,21 @@ def test_an_unknown_label_is_refused_or_counted(caplog):
 @pytest.mark.parametrize("value", [0, 1, "1", "", None])
 def test_a_value_is_never_taken_as_a_position(value):
     assert Lookup(VARIABLES[0]).code(value) < 0
+
+
+def test_a_frame_is_read_alike_by_the_public_way_to_its_columns(monkeypatch):
+    numbers = np.random.default_rng(0).normal(size=100)
+    frame = pd.DataFrame(
+        {
+            "float": numbers,
+            "nullable": pd.array(np.arange(100) % 3, "Int64"),
+            "truth": numbers > 0,
+            "text": np.where(numbers > 1, "high", "low"),
+            "declared": pd.Categorical(np.where(numbers > 0, "b", "a"), ["b", "c", "a"]),
+            "day": pd.date_range("2024-01-01", periods=100),
+        }
+    )
+    quick = encode(frame, continuous=True)
+    monkeypatch.delattr(pd.DataFrame, "_iter_column_arrays", raising=False)
+    public = encode(frame, continuous=True)
+    assert quick.variables == public.variables and (quick.codes == public.codes).all()

@@ -10,12 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bncli import InputError, TooLarge, Variable
-from bncli.tables import delimited, parquet, records, source
 from bncli.tables import files as tables
-from bncli.tables.cells import guard, unguard
-from bncli.tables.encoding import encode
+from bncli.tables.encoding.encode import encode
+from bncli.tables.formulas import guard, unguard
 from bncli.tables.frames import frame_of
-from bncli.tables.layout import checked_layout
+from bncli.tables.layout import records
+from bncli.tables.layout.keywords import checked_layout
+from bncli.tables.readers import delimited, parquet, source
 from bncli.tables.writer import write_table
 
 pytestmark = pytest.mark.usefixtures("flags")

@@ -12,9 +12,9 @@ import pytest
 
 import bncli
 from bncli import InputError, TooLarge
-from bncli.tables import workbook
-from bncli.tables.encoding import encode
+from bncli.tables.encoding.encode import encode
 from bncli.tables.files import read_table
+from bncli.tables.readers import workbook
 
 
 def cells(frame):
@@ -34,18 +34,17 @@ def refusals(path, contents):
     return count
 
 
-def test_a_nested_column_is_named_and_can_be_ignored(learn, cli, hint):
-    messages = learn("nested.parquet")[2]
-    assert "column 'tags' holds list" in messages
-    assert learn("nested.parquet", *hint(messages))[:2] == ({"a": ["x", "y"]}, 2)
+def test_a_nested_column_is_left_out(learn, cli):
+    states, rows, messages = learn("nested.parquet")
+    assert (states, rows) == ({"a": ["x", "y"]}, 2) and "left out, holding list" in messages
     assert cli("predict", "m.json", "nested.parquet", "-t", "a").out.count(",ok") == 2
     assert "'tags' holds list" in cli("predict", "m.json", "nested.parquet").err
 
 
-def test_uuids_are_no_variable_but_can_be_kept(learn, cli, hint):
-    assert "column 'x' holds UUIDs" in learn("uuid.parquet")[2]
+def test_uuids_are_no_variable_but_can_be_kept(learn, cli):
+    assert "'x' holds UUIDs" in learn("uuid.parquet")[2]
     pq.write_table(pq.read_table("uuid.parquet").append_column("a", [["p", "q"]]), "t.parquet")
-    assert learn("t.parquet", *hint(learn("t.parquet")[2]))[0] == {"a": ["p", "q"]}
+    assert learn("t.parquet")[0] == {"a": ["p", "q"]}
     kept = cli("predict", "m.json", "t.parquet", "-t", "a", "--keep", "x").out
     assert "\n00000000-0000-0000-0000-000000000002," in kept
 
@@ -97,7 +96,7 @@ def test_arff_in_its_other_spellings(learn):
     ]
     states = learn("t.arff", "--bins", 2)[0]
     assert (states["the sky"], states["grade"]) == (["very hot", "NA", "cold"], ["3", "2", "1"])
-    assert states["size"] == ["(-inf, 1.5]", "(1.5, inf)"]
+    assert states["size"] == ["(-inf, 1.55]", "(1.55, inf)"]
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,10 @@ import pytest
 
 import bncli
 from bncli import InputError, Variable
-from bncli.api.training import common_data
-from bncli.tables import delimited
-from bncli.tables.bins import Binning
-from bncli.tables.encoding import encode
+from bncli.api.training import Encoding
+from bncli.tables.encoding.encode import encode
 from bncli.tables.files import read_table
+from bncli.tables.readers import delimited
 
 ODD = ["", "NA", "Bad", " 7.5 ", "−3.5", "+2", "1e3", ".5", "5.", "-999", "-999.0", "inf", "1e20"]
 
@@ -22,6 +21,11 @@ def write(path, columns, delimiter=",", encoding="utf-8"):
     rows = [list(columns), *zip(*columns.values(), strict=True)]
     path.write_text("".join(delimiter.join(map(str, row)) + "\n" for row in rows), encoding)
     return path
+
+
+def common_data(sources, layout, **columns):
+    encoding = Encoding(columns)
+    return encoding.encode(encoding.read(sources, layout))
 
 
 def assert_same(data, expected):
@@ -91,18 +95,13 @@ def test_each_number_lies_in_its_bin(bins):
     assert ((bounds[data.codes[0]] < numbers) & (numbers <= bounds[data.codes[0] + 1])).all()
 
 
-def test_the_choice_of_cuts_can_be_replaced():
-    frame = pd.DataFrame({"x": np.arange(100) / 2})
-    at_the_mean = Binning(2, lambda name, numbers, weights: (numbers.mean(),))
-    assert encode(frame, bins=at_the_mean).variables[0].edges == (24.75,)
-
-
 def test_several_tables_share_states_and_the_bins_of_the_first(tmp_path):
     train = write(tmp_path / "train.csv", {"x": np.arange(100) + 0.5, "y": "bc" * 50})
     valid = pd.DataFrame({"y": ["a", "c"], "other": 0, "x": [-5.0, 1e6]})
     test = write(tmp_path / "test.csv", {"x": ["Bad", "49.5"], "y": "db"})
     parts = common_data([train, valid, test], {}, bins=2)
-    x = Variable("x", ("(-inf, 49.5]", "(49.5, inf)", "Bad"), (49.5,))
+    x = parts[0].variables[0]
+    assert x.states == ("(-inf, 49.55]", "(49.55, inf)", "Bad") and x.measurement.high == 100
     assert {part.variables for part in parts} == {(x, Variable("y", tuple("abcd")))}
     assert [part.codes.tolist() for part in parts[1:]] == [[[0, 1], [0, 2]], [[2, 0], [3, 1]]]
     with pytest.raises(InputError, match="lack the columns 'y'"):

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pytest
 
 import bncli
-from bncli import InputError, Variable
-from bncli.tables.encoding import encode
-from bncli.tables.lookup import Lookup
+from bncli import Variable
+from bncli.tables.encoding.encode import encode
+from bncli.tables.encoding.lookup import Lookup
 
 XY = {"a": ["x", "y"], "b": ["u", "v"]}
 
@@ -57,10 +57,8 @@ def test_a_number_matches_no_state_if_two_are_equal_to_it():
     assert all(lookup.code(label) < -1 for label in ("1.0", "0", str(2**60 + 1)))
 
 
-def test_whole_numbers_that_measure_are_to_be_binned(learn, hint):
-    messages = learn("amount.csv")[2]
-    assert hint(messages) == ["--bins", "5"]
-    states, _, messages = learn("amount.csv", *hint(messages))
+def test_whole_numbers_may_be_measurements(learn):
+    states, _, messages = learn("amount.csv", "--bins", 5)
     assert len(states["amount"]) == 5 and "ID" not in messages
     assert {"amount", "y"} in map(set, bncli.read_network("m.json").arcs)
 
@@ -68,32 +66,25 @@ def test_whole_numbers_that_measure_are_to_be_binned(learn, hint):
 @pytest.mark.parametrize(
     "ids", [range(100), [*range(1000, 1050), *range(2000, 2100, 2)], range(10**18, 10**18 + 100)]
 )
-def test_nearly_consecutive_numbers_are_an_id(learn, hint, ids):
-    pd.DataFrame({"id": np.random.default_rng(0).permutation(ids), "y": "a"}).to_csv(
+def test_nearly_consecutive_numbers_are_an_id(learn, ids):
+    pd.DataFrame({"n": np.random.default_rng(0).permutation(ids), "y": "a"}).to_csv(
         "t", index=False
     )
-    assert hint(learn("t")[2]) == ["--ignore", "id"]
+    states, _, messages = learn("t")
+    assert list(states) == ["y"] and "holding IDs: 'n'" in messages
 
 
-@pytest.mark.parametrize(("name", "flag"), [("RespondentID", "--ignore"), ("paid", "--bins")])
-def test_scattered_numbers_are_an_id_only_by_name(learn, hint, name, flag):
+@pytest.mark.parametrize(("name", "kept"), [("RespondentID", False), ("paid", True)])
+def test_scattered_numbers_are_an_id_only_by_name(learn, name, kept):
     pd.DataFrame({name: np.arange(50) ** 3, "y": "a"}).to_csv("t", index=False)
-    assert hint(learn("t")[2])[0] == flag
+    assert (name in learn("t")[0]) == kept
 
 
-def test_a_python_caller_is_given_the_whole_list_to_ignore():
-    frame = pd.DataFrame({"id": range(50), "key": range(50), "x": np.arange(50) / 3})
-    with pytest.raises(InputError, match=r"add: ignore=\['id', 'key'\], bins=5$"):
-        encode(frame, ignore=["id"])
-
-
-def test_no_hint_leads_to_another_refusal(learn, hint):
+def test_a_column_of_too_many_labels_is_left_out(learn):
     frame = pd.DataFrame({"x": [f"s{i}" for i in range(10_001)] * 2, "y": "a"})
     frame.to_csv("t.csv", index=False)
-    messages = learn("t.csv")[2]
-    assert "--states" not in messages and learn("t.csv", *hint(messages))[0] == {"y": ["a"]}
-    messages = learn("t.csv", "--ignore", "y")[2]
-    assert "no other column" in messages and "--" not in messages
+    states, _, messages = learn("t.csv")
+    assert states == {"y": ["a"]} and "limit of 10,000: 'x'" in messages
 
 
 @pytest.mark.parametrize("kind", [str, int])
@@ -109,14 +100,13 @@ def test_categories_are_declared_states(learn, caplog, kind, bins):
 
 def test_the_categories_of_read_data_declare_nothing(learn):
     frame = bncli.read_data("amount.csv").iloc[:150]
-    with pytest.raises(InputError, match="add: bins=5"):
-        encode(frame)
+    assert encode(frame, continuous=True).cards == (1, 1, 2)
     assert encode(frame, bins=5).cards == (5, 5, 2)
 
 
-def test_categories_that_look_like_measurements_are_noted_or_binned(caplog):
+def test_categories_that_look_like_measurements_are_binned_on_request():
     frame = pd.DataFrame({"x": pd.Categorical(np.arange(50) / 4)})
-    assert encode(frame).cards == (50,) and "taken as states" in caplog.text
+    assert encode(frame).cards == (50,)
     assert encode(frame, bins=5).cards == (5,)
 
 

@@ -5,10 +5,6 @@ between tasks, because starting one costs more than most runs.
 """
 
 import itertools
-import os
-import pickle
-import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -17,7 +13,8 @@ from typing import Any
 
 import psutil
 
-from bncli.progress import note
+from bncli.experiment.execution.worker import warm_up, work
+from bncli.native.workers import Worker, WorkerDied
 
 # Either "result", "host" and "hardware", or a "status" and "note" that say why there are none.
 # Also "seconds" and "memory" as used, and "exceeded" with the name and value of a passed limit.
@@ -42,45 +39,26 @@ def exceeded(used: Outcome, limits: dict[str, float]) -> str | None:
     return next((name for name, limit in limits.items() if used[name] > limit), None)
 
 
-class _Worker:
-    """The parent's end of a `bncli.experiment.execution.worker` process."""
-
-    def __init__(self) -> None:
-        self.process = psutil.Popen(
-            [sys.executable, "-P", "-m", "bncli.experiment.execution.worker"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,  # Ctrl-C is for the parent to handle
-        )
+class _Worker(Worker):
+    """With its descendants: in a Windows venv, the process that we start is only a launcher."""
 
     def run(self, task: Task) -> Outcome:
         watch = None
         try:
-            pickle.dump((task.code, task.threads, task.calls), self.process.stdin)
-            self.process.stdin.flush()
-            kind, outcome = self._reply()
-            if kind == "started":
+            outcome = self.call(warm_up, task.code, task.threads, task.calls)
+            if "result" in outcome:
                 watch = _Watch(self, task.limits)
-                outcome = self._reply()[1]
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            self.kill()
-            outcome = {"status": "failed", "note": _death(self.process.wait())}
+                outcome = self.call(work)
+        except WorkerDied as death:
+            outcome = {"status": "failed", "note": str(death)}
         return watch.finish(outcome) if watch else outcome
 
-    def _reply(self) -> tuple[str, Any]:
-        while True:
-            kind, content = pickle.load(self.process.stdout)
-            if kind != "note":
-                return kind, content
-            note(content)
-
     def processes(self) -> list[psutil.Process]:
-        """With its descendants: in a Windows venv, the process that we start is only a launcher."""
-        try:
-            return [self.process, *self.process.children(recursive=True)]
-        except psutil.NoSuchProcess:
-            return []
+        if self.process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                first = psutil.Process(self.process.pid)
+                return [first, *first.children(recursive=True)]
+        return []
 
     def kill(self) -> None:
         for process in self.processes():
@@ -89,10 +67,7 @@ class _Worker:
 
     def close(self) -> None:
         self.kill()
-        with suppress(BrokenPipeError):
-            self.process.stdin.close()
-        self.process.stdout.close()
-        self.process.wait()
+        super().close()
 
 
 class _Watch:
@@ -138,10 +113,6 @@ def _resident(process: psutil.Process) -> int:
         return process.memory_info().rss
     except psutil.Error:  # it has ended
         return 0
-
-
-def _death(code: int) -> str:
-    return f"the worker died {f'of signal {-code}' if code < 0 else f'with exit status {code}'}"
 
 
 _lock = threading.Lock()

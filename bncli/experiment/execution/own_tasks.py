@@ -8,10 +8,10 @@ from bncli.experiment.alignment import aligned
 from bncli.experiment.benchmark import describe
 from bncli.experiment.execution.tasks import model_result, warm_up_learning
 from bncli.experiment.learners import LearnerFile
-from bncli.learning.given import as_structure
-from bncli.learning.learn import learn
-from bncli.learning.options import Options
-from bncli.model.arcs import Arcs, dag_over
+from bncli.learning.options.declarations import Options
+from bncli.learning.options.structure import as_structure
+from bncli.learning.pipeline import learn
+from bncli.model.arcs import Arcs
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.native.clock import timed
@@ -19,9 +19,9 @@ from bncli.spelling import spelled
 from bncli.tables.frames import decode
 
 
-def structure_step(train: Dataset, options: Options, arcs: Arcs) -> dict[str, Any]:
+def structure_step(train: Dataset, options: Options, given: Network | Arcs) -> dict[str, Any]:
     """The row has no learning time, since the search was made elsewhere."""
-    network = _fitted(train, options, arcs)
+    network = learn(train, options, structure=given)
     return model_result(network, describe(network, train))
 
 
@@ -36,7 +36,7 @@ def learner_step(train: Dataset, options: Options, file: LearnerFile, name: str)
             found = as_structure(result)
             if isinstance(found, Network):
                 return _as_returned(found, train, options)
-            return _fitted(train, options, found)
+            return learn(train, options, structure=found)
 
     network, seconds = timed(learned)
     return model_result(network, describe(network, train) | {"learn_s": seconds})
@@ -45,11 +45,6 @@ def learner_step(train: Dataset, options: Options, file: LearnerFile, name: str)
 def warm_up_learner(options: Options, complete: bool, file: LearnerFile, name: str) -> None:
     file.function(name)  # its imports
     warm_up_learning(options, complete)
-
-
-def _fitted(train: Dataset, options: Options, arcs: Arcs) -> Network:
-    parents = dag_over([variable.name for variable in train.variables], arcs)
-    return learn(train, options, given=parents).network
 
 
 def _as_returned(network: Network, train: Dataset, options: Options) -> Network:

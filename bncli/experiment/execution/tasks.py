@@ -9,8 +9,8 @@ from bncli.experiment.benchmark import Benchmark, Row, describe, sizes
 from bncli.experiment.trials import Trial, network_key
 from bncli.formats.model_json import dumps, loads
 from bncli.formats.networks import read_network
-from bncli.learning.learn import learn
-from bncli.learning.options import Options
+from bncli.learning.options.declarations import Options
+from bncli.learning.pipeline import learn
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network, junction_tree
 from bncli.model.sampling import forward_sample, hide
@@ -21,9 +21,10 @@ _benchmarks: dict[tuple[str, int], Benchmark] = {}  # only the latest
 
 
 def learn_step(train: Dataset, options: Options) -> dict[str, Any]:
-    learned = timed(lambda: learn(train, options))[0]
-    columns = ("learn_s", "steps", "ll", "bic", "jt_size_search")
-    return model_result(learned.network, {column: getattr(learned, column) for column in columns})
+    network, seconds = timed(lambda: learn(train, options))
+    return model_result(
+        network, describe(network, train) | {"learn_s": seconds, "steps": network.learned["steps"]}
+    )
 
 
 def gold_step(gold: Network, train: Dataset) -> dict[str, Any]:
@@ -59,9 +60,9 @@ def warm_up_learning(options: Options, complete: bool) -> None:
 @cache
 def _learn_toy(kind: Options, complete: bool) -> None:
     toy = _toy().train
-    given = None if kind.search else ((),) * len(toy.variables)
+    arcs = None if kind.search else ()
     with muted():  # notes on the toy are no news to anyone
-        network = learn(toy if complete else hide(toy, 0.05, 0), kind, given=given).network
+        network = learn(toy if complete else hide(toy, 0.05, 0), kind, structure=arcs)
     model_result(network, describe(network, toy))
 
 

@@ -7,11 +7,11 @@
 
 const cards = variables.map((variable) => variable.states.length);
 const table = new Float64Array(LARGEST_CLIQUE);
-const tableScales = new Int32Array(LARGEST_CLIQUE);
+const tableScales = new Scales(LARGEST_CLIQUE);
 const advances = new Uint8Array(LARGEST_CLIQUE); // the axis that advances after each entry
 const jumps = new Int32Array(32); // in a linked table, when each axis advances
 const messages = new Float64Array(MESSAGE_ENTRIES);
-const messageScales = new Int32Array(MESSAGE_ENTRIES);
+const messageScales = new Scales(MESSAGE_ENTRIES);
 
 /** Set the jumps that follow a clique's entries through a linked table; return the first partner. */
 function pairWith({ members, codes }, [at, axes]) {
@@ -66,7 +66,7 @@ function multiplyOut({ members, message, factors, finished, onward }, codes) {
 
 /** Bring the entries from `first` up to `end` to one scale, and return their sum. */
 function sumBlock(first, end) {
-  let least = 2 ** 30 - 1, sum = 0;
+  let least = NO_SCALE, sum = 0;
   for (let i = first; i < end; i++) {
     if (tableScales[i] < least && table[i] > 0) least = tableScales[i];
   }
@@ -126,7 +126,7 @@ function propagate(codes) {
   for (const clique of cliques) collect(clique, codes);
   const [total] = cliques[cliques.length - 1].message; // the root's message is P(evidence)
   if (messages[total] === 0) return { posteriors: null, logEvidence: -Infinity };
-  const logEvidence = Math.min(0, Math.log(messages[total]) + messageScales[total] * Math.log(TINY));
+  const logEvidence = Math.log(messages[total]) + messageScales[total] * Math.log(TINY);
   const posteriors = new Float64Array(OUTPUTS);
   messages[total] = 1;
   for (const clique of [...cliques].reverse()) {

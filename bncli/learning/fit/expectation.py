@@ -11,7 +11,8 @@ from bncli.graph.junction_tree import tree_from_order
 from bncli.inference.expectation import Expectation
 from bncli.learning.fit import Tables
 from bncli.learning.fit.cells import CellLayout
-from bncli.learning.fit.incomplete import Incomplete
+from bncli.learning.fit.counts import log_likelihood
+from bncli.learning.fit.rows import TrainingRows
 from bncli.model.dataset import CODE, MISSING, Dataset
 from bncli.model.network import check_structure
 from bncli.model.variable import Variable
@@ -55,11 +56,16 @@ class EStep:
     Rows with blanks go through the junction tree.
     """
 
-    def __init__(self, rows: Incomplete, graph: Graph) -> None:
+    def __init__(self, rows: TrainingRows, graph: Graph) -> None:
         self.rows, self.graph = rows, graph
         self._variables, self._parents = graph.with_hidden(rows.data.variables)
         check_structure(self._variables, self._parents)
+        # Without arcs, a row's blanks have no bearing on the cells that it has.
+        alone = graph.states == 1 and not any(graph.parents)
+        self.counts_are_known = alone or (graph.states == 1 and not rows.partial.rows)
         self._known = family_counts(rows.complete, graph.parents) if graph.states == 1 else []
+        if alone:
+            self._known = rows.available_counts(graph.parents)
 
     @cached_property
     def layout(self) -> CellLayout:
@@ -90,19 +96,20 @@ class EStep:
             counts, ll = self._known, self._complete_ll(tables)
         else:
             counts, ll = self._mixture.counts(tables)
-        if not self.rows.partial.rows:
+        if self.counts_are_known or not self.rows.partial.rows:
             return counts, ll
         more, partial_ll = self.partial.counts(tables)
         return [a + b for a, b in zip(counts, more, strict=True)], ll + partial_ll
 
     def log_likelihood(self, tables: Tables) -> float:
-        rows = self.rows.partial
-        partial = rows.row_weights() * self.partial.log_evidence(tables) if rows.rows else 0.0
-        return float(np.sum(partial)) + self._complete_ll(tables)
+        ll, rows = self._complete_ll(tables), self.rows.partial
+        if self.counts_are_known or not rows.rows:
+            return ll
+        return ll + float(rows.row_weights() @ self.partial.log_evidence(tables))
 
     def _complete_ll(self, tables: Tables) -> float:
         if self._known:
-            return sum(map(_weighted_log, self._known, tables))
+            return log_likelihood(self._known, tables)
         return self._mixture.log_likelihood(tables)
 
     def counts_of(self, completion: Completion) -> Tables:
@@ -136,9 +143,3 @@ def _copies(data: Dataset, times: np.ndarray) -> Dataset:
     return Dataset(
         data.variables, data.codes.repeat(times, 1), (data.row_weights() / times).repeat(times)
     )
-
-
-def _weighted_log(counts: np.ndarray, table: np.ndarray) -> float:
-    seen = counts > 0
-    with np.errstate(divide="ignore"):  # a validation row may be impossible
-        return float((counts[seen] * np.log(table[seen])).sum())

@@ -45,18 +45,20 @@ def search_forest(problem: Problem) -> Structure:
     state = counter.rows, counter.scratch, tabulated(problem.rule), (prim := _new_prim(problem))
     left, steps, reach, narrowed = n, 1, n, False
     _place(*state, 0, 0)  # loads the kernel
-    while left and not problem.out_of_time():
+    while left and not problem.deadline.passed():
         began, steps = work_clock(), min(steps, left)
         pairs = _place(*state, steps, reach)
         seconds = max(work_clock() - began, 1e-9)
         narrowed |= reach < left - 1
         left -= steps
-        affordable = max(pairs, 1) / seconds * problem.time_left()
+        affordable = max(pairs, 1) / seconds * problem.deadline.left()
         reach = n if affordable >= left * left / 2 else 1 + int(affordable / max(left, 1))
         steps = max(1, int(steps * min(2, _SLICE_SECONDS / seconds)))
     arcs = [(prim.parent[v], v) for v in _within_budget(problem, prim)]
     parents = from_arcs(n, arcs_of(problem.start.parents) + arcs)
-    return Structure(parents, len(arcs), timed_out=narrowed or left > 1)
+    if narrowed or left > 1:
+        problem.deadline.cut_short()
+    return Structure(parents, len(arcs))
 
 
 def _new_prim(problem: Problem) -> _Prim:

@@ -20,27 +20,24 @@ _MANY_EDITS = 1500  # fewer are bounded one by one
 _ROUNDING = 1e-13  # of a score, for each row: below it, turning an arc to and fro can seem to gain
 
 
-def search_greedy(problem: Problem, anytime: bool = False) -> Structure:
-    """Take the best edit until none gains more than the tolerance, or if `anytime` until Ctrl-C."""
-    moves, edits, interrupted = Moves(problem), [], False
-    try:
+def search_greedy(problem: Problem) -> Structure:
+    """Take the best edit until none gains more than the tolerance."""
+    moves, edits = Moves(problem), []
+    with problem.deadline.interruptible(lambda: problem.options.anytime):
         for edit, gain in _best_edits(problem, moves):
             edits.append(edit)
             problem.progress(len(edits), None, f"last gain {gain:,.1f}")
-    except KeyboardInterrupt:
-        if not anytime:
-            raise
-        interrupted = True
+    if problem.deadline.passed():
+        problem.deadline.cut_short()
     order = None if edits else problem.start.order
-    parents = _edited(problem.start.parents, edits)
-    return Structure(parents, len(edits), order, interrupted, problem.out_of_time())
+    return Structure(_edited(problem.start.parents, edits), len(edits), order)
 
 
 def _best_edits(problem: Problem, moves: Moves) -> Iterator[tuple[Edit, float]]:
     sized = problem.scorer.rule.size_cost > 0 or problem.constraints.max_size is not None
-    charge = _SizeCharge(problem, moves) if sized and not problem.out_of_time() else None
+    charge = _SizeCharge(problem, moves) if sized and not problem.deadline.passed() else None
     least = max(TOLERANCE, _ROUNDING * problem.data.total_weight)
-    while not problem.out_of_time():
+    while not problem.deadline.passed():
         edits, gains = charge.contenders() if charge else moves.best()
         best, first = _first_best(edits, gains)
         if best <= least:
@@ -119,7 +116,7 @@ class _SizeCharge:
         pending = np.flatnonzero(~exact & (values >= best - TOLERANCE))
         pending = pending[np.argsort(-values[pending], kind="stable")]
         for start in range(0, len(pending), _COMPILES_PER_SLICE):
-            if problem.out_of_time():
+            if problem.deadline.passed():
                 values[pending[start:]] = -np.inf
             if values[pending[start]] < best - TOLERANCE:
                 break

@@ -15,18 +15,16 @@ def search_in_time(problem: Problem, search: Callable[[Problem], Structure]) -> 
     """The search's own result if it ends in time, or else the better of that and a forest."""
     if problem.start.parents != problem.constraints.required:  # an earlier result is the start
         return search(problem)
-    reserve = min(_SECONDS_PER_VARIABLE * len(problem.data.cards), problem.time_left() / 2)
-    problem = problem.until(problem.deadline - reserve)
-    began = work_clock()
-    forest = search_forest(problem.until(problem.after(_FOREST_SHARE)))
+    reserve = min(_SECONDS_PER_VARIABLE * len(problem.data.cards), problem.deadline.left() / 2)
+    deadline, began = problem.deadline.sparing(reserve), work_clock()
+    problem.counter  # noqa: B018 - for both searches
+    forest = search_forest(problem.until(deadline.share(_FOREST_SHARE)))
     # A search begins by scoring the same pairs, so with less time than that it finds nothing.
-    if forest.timed_out or problem.time_left() < work_clock() - began:
-        return forest._replace(timed_out=True)
-    found = search(problem.until(problem.deadline - reserve))  # comparing takes as long again
-    cut_short = found.timed_out and not found.interrupted
-    if cut_short and _score(problem, forest) > _score(problem, found):
-        return forest._replace(timed_out=True)
-    return found
+    if deadline.timed_out or not deadline.allows(work_clock() - began):
+        return forest
+    found = search(problem.until(deadline.sparing(reserve)))  # comparing takes as long again
+    worse = deadline.timed_out and _score(problem, forest) > _score(problem, found)
+    return forest if worse else found
 
 
 def _score(problem: Problem, structure: Structure) -> float:

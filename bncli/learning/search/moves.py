@@ -81,7 +81,7 @@ class Moves:
         self._problem.scorer  # noqa: B018 - built here, not by two threads at once
         roots = np.array([not others for others in self._parents])
         for block in split(n, 1 + n * n // _ARCS_PER_BLOCK):
-            if not self._problem.out_of_time():
+            if not self._problem.deadline.passed():
                 self._score_block(block, roots)
 
     def _score_block(self, block: slice, roots: np.ndarray) -> None:
@@ -93,7 +93,7 @@ class Moves:
 
         def score(places: range) -> None:
             for place in places:
-                if not problem.out_of_time():
+                if not problem.deadline.passed():
                     self._score(first + place, counted[place], threads=False)
 
         tasks = -(-counted.size * problem.data.rows // _ROWS_PER_TASK)

@@ -24,7 +24,11 @@ def search_naive_bayes(problem: Problem) -> Structure:
 
 def search_tan(problem: Problem) -> Structure:
     """Naive Bayes plus the best tree given the class (Friedman, Geiger and Goldszmidt, 1997)."""
-    return _structure(problem, _class_arcs(problem) + _best_tree(problem, [problem.class_index]))
+    return _structure(
+        problem,
+        _class_arcs(problem)
+        + _best_tree(problem, [problem.position(problem.options.class_variable)]),
+    )
 
 
 def _structure(problem: Problem, arcs: list[tuple[int, int]]) -> Structure:
@@ -32,7 +36,7 @@ def _structure(problem: Problem, arcs: list[tuple[int, int]]) -> Structure:
 
 
 def _class_arcs(problem: Problem) -> list[tuple[int, int]]:
-    root = problem.class_index
+    root = problem.position(problem.options.class_variable)
     return [(root, v) for v in range(len(problem.data.cards)) if v != root]
 
 

@@ -8,10 +8,10 @@ from scipy.optimize import minimize
 from bncli.learning.fit.counts import smoothed_counts
 from bncli.learning.fit.em import iterate
 from bncli.learning.fit.expectation import Completion, EStep, Graph
-from bncli.learning.fit.incomplete import Incomplete
 from bncli.learning.fit.loglinear import objective, solver
 from bncli.learning.fit.loglinear.basis import new_basis
 from bncli.learning.fit.loglinear.estimator import LogLinear
+from bncli.learning.fit.rows import TrainingRows
 from bncli.model.dataset import Dataset
 from tests.learning.fit import naive
 
@@ -19,7 +19,7 @@ from tests.learning.fit import naive
 def set_up(seed, states, blanks=0.0):
     """An E step, counts under random hidden states, and an estimator."""
     data, parents = naive.random_problem(seed, blanks=blanks)
-    rows = Incomplete(data)
+    rows = TrainingRows(data)
     expect = EStep(rows, Graph(parents, None, states))
     filled = Dataset(data.variables, data.codes.clip(0), data.weights)
     hidden = np.random.default_rng(seed).integers(states, size=data.rows)
@@ -101,7 +101,9 @@ def test_the_e_step_equals_enumeration(seed, states, blanks):
 def test_hidden_states_are_drawn_from_their_posterior():
     expect, counts, _ = set_up(0, 3)
     tables = smoothed_counts(0.5)(counts).tables
-    many = EStep(Incomplete(expect.rows.data.take_rows(np.tile(np.arange(60), 500))), expect.graph)
+    many = EStep(
+        TrainingRows(expect.rows.data.take_rows(np.tile(np.arange(60), 500))), expect.graph
+    )
     drawn = many.counts_of(many.complete(tables, 1, 0))
     for table, wanted in zip(drawn, many(tables)[0], strict=True):
         assert (abs(table - wanted) <= 5 * np.sqrt(wanted) + 1e-6).all()

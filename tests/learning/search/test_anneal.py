@@ -11,13 +11,13 @@ from bncli.errors import InputError
 from bncli.graph.atoms import search_size, search_tree
 from bncli.graph.bitsets import members_of
 from bncli.graph.cover import CHORDAL, MORAL
-from bncli.learning.learn import learn
-from bncli.learning.problem import build_problem
+from bncli.learning.options.settings import parse_options
+from bncli.learning.pipeline import learn
+from bncli.learning.prepare import prepare
 from bncli.learning.search.anneal import cooling
 from bncli.learning.search.anneal.chain import PRICE, SIZE, Conditions, advance, new_chain
 from bncli.learning.search.anneal.proposals import parents_of
 from bncli.learning.search.anneal.search import SearchSpace
-from bncli.learning.settings import parse_options
 from bncli.model.sampling import hide
 from bncli.native.rng import new_rng
 from tests.graph import naive as graphs
@@ -43,7 +43,7 @@ def size_by_elimination(network):
 def test_a_hot_chain_keeps_its_books(seed, variables):
     """Hot, so that every kind of move is often taken and often undone."""
     data = sample(seed, variables, 200)
-    problem = build_problem(data, parse_options({"search": "anneal"}))
+    problem = prepare(data, parse_options({"search": "anneal"}))
     space, empty = SearchSpace(problem), problem.start.parents
     fits = [space.scorer.family(v, ()) for v in range(variables)]
     chain = new_chain(space.rules, empty, fits, search_tree(empty, data.cards), new_rng(seed))
@@ -75,9 +75,12 @@ def test_no_network_is_over_budget_or_worse_than_the_greedy_one(seed):
     budget = int(sum(data.cards) * 12 ** rng.random())
     settings = {"max_size": budget, "score": ["bic", "ll", "bdeu", "jtc"][seed % 4], "seed": seed}
     learned = anneal(data, iterations=int(10 ** rng.uniform(0, 4.5)), **settings)
-    assert size_by_elimination(learned.network) == learned.network.jt_size <= budget
+    assert size_by_elimination(learned) == learned.jt_size <= budget
     if settings["score"] == "bic":
-        assert learned.bic >= learn(data, parse_options(settings | {"search": "greedy"})).bic - 1e-6
+        assert (
+            learned.learned["bic"]
+            >= learn(data, parse_options(settings | {"search": "greedy"})).learned["bic"] - 1e-6
+        )
 
 
 @pytest.mark.parametrize(
@@ -99,7 +102,7 @@ def test_the_best_of_all_small_networks_is_found(seed, settings):
         [c for k in range(4) for c in combinations(set(range(4)) - {v}, k)] for v in range(4)
     ]
     dags = (dag for dag in product(*choices) if nx.is_directed_acyclic_graph(graphs.digraph(dag)))
-    assert score(anneal(data, **settings).network.parents) == pytest.approx(max(map(score, dags)))
+    assert score(anneal(data, **settings).parents) == pytest.approx(max(map(score, dags)))
 
 
 def test_the_network_depends_on_the_seed_but_not_on_threads_or_the_clock(monkeypatch):
@@ -107,7 +110,7 @@ def test_the_network_depends_on_the_seed_but_not_on_threads_or_the_clock(monkeyp
     for threads, seconds, seed in [("1", 1.0, 0), ("3", 1e-4, 0), ("3", 1.0, 1)]:
         monkeypatch.setenv("BNCLI_THREADS", threads)
         monkeypatch.setattr(cooling, "_SLICE_SECONDS", seconds)
-        found.append(anneal(data, max_size=400, iterations=200_000, seed=seed).network.parents)
+        found.append(anneal(data, max_size=400, iterations=200_000, seed=seed).parents)
     assert found[0] == found[1] != found[2]
 
 
@@ -117,9 +120,7 @@ def test_constraints_hold(seed):
     tiers = [["V7", "V8", "V9"], ["V0", "V1", "V2"]]
     forbid = [(a, b) for a, b in product(["V3", "V4", "V5"], repeat=2) if a != b]
     require = [("V9", "V3"), ("V3", "V0")]
-    network = anneal(
-        sample(seed, 10), tiers=tiers, forbid=forbid, require=require, **limits
-    ).network
+    network = anneal(sample(seed, 10), tiers=tiers, forbid=forbid, require=require, **limits)
     assert set(require) <= set(network.arcs) and len(network.arcs) > 6
     assert not set(network.arcs) & {*forbid, *product(tiers[1], tiers[0])}
     assert max(map(len, network.parents)) <= 2 and max(t.size for t in network.tables) <= 30
@@ -131,12 +132,12 @@ def test_a_weight_counts_as_copies():
     copies = data.take_rows(np.repeat(np.arange(data.rows), weights))
     weighted = replace(data, weights=weights.astype(float))
     first, second = (anneal(d, max_size=120) for d in (weighted, copies))
-    assert first.network.parents == second.network.parents
-    assert first.bic == pytest.approx(second.bic)
+    assert first.parents == second.parents
+    assert first.learned["bic"] == pytest.approx(second.learned["bic"])
 
 
 def test_the_budget_holds_with_missing_values():
-    network = anneal(hide(sample(2, 10), 0.2, 0), max_size=90).network
+    network = anneal(hide(sample(2, 10), 0.2, 0), max_size=90)
     assert 60 < size_by_elimination(network) <= 90
 
 
@@ -146,7 +147,7 @@ def test_a_budget_that_nothing_meets_is_refused_with_the_smallest():
         anneal(data, max_size=6)
     with pytest.raises(InputError, match="need 8 entries"):
         anneal(data, max_size=7, require=[("V0", "V1")])
-    assert anneal(data, max_size=8, require=[("V0", "V1")]).network.jt_size == 8
+    assert anneal(data, max_size=8, require=[("V0", "V1")]).jt_size == 8
 
 
 @pytest.mark.parametrize("phase", ["last gain", "best score"])
@@ -160,8 +161,8 @@ def test_ctrl_c_gives_the_best_network_so_far(phase):
 
     options = parse_options({"max_size": 200, "time_limit": 1e6})
     learned = learn(sample(3, 15), options, interrupt)
-    assert learned.interrupted and len(learned.network.arcs) >= 5
-    assert size_by_elimination(learned.network) <= 200
+    assert learned.learned.get("interrupted") and len(learned.arcs) >= 5
+    assert size_by_elimination(learned) <= 200
 
 
 def test_a_time_limit_ends_the_search(monkeypatch):

@@ -8,9 +8,11 @@ import pytest
 from bncli.formats.networks import read_network
 from bncli.graph.atoms import search_size
 from bncli.graph.essential import essential_graph, shd
-from bncli.learning.learn import learn, search
-from bncli.learning.problem import Structure, build_problem
-from bncli.learning.settings import parse_options
+from bncli.learning.options.settings import parse_options
+from bncli.learning.pipeline import learn
+from bncli.learning.prepare import prepare
+from bncli.learning.problem import Structure
+from bncli.learning.search.choose import search
 from bncli.model.sampling import forward_sample
 from tests.graph import naive_classes
 from tests.scoring import naive
@@ -91,21 +93,21 @@ def test_ges_takes_the_moves_of_the_oracle(settings, seed):
     options = parse_options({"search": "ges"} | settings)
     order = rng.permutation(7).tolist()
     start = tuple(tuple(order[: order.index(v)][-1:] * (seed % 2)) for v in range(7))
-    found = search(replace(build_problem(data, options), start=Structure(start)))
+    found = search(replace(prepare(data, options), start=Structure(start)))
     assert (essential_graph(found.parents), found.steps) == oracle(data, options, start)
 
 
 @pytest.mark.parametrize("budget", [40, 100, 400])
 def test_the_budget_holds(budget):
     data = naive.dependent_data(np.random.default_rng(0), [2, 3] * 7, 5000)
-    found = search(build_problem(data, parse_options({"search": "ges", "max_size": budget})))
+    found = search(prepare(data, parse_options({"search": "ges", "max_size": budget})))
     assert 0.8 * budget < search_size(found.parents, data.cards) <= budget
 
 
 def test_ges_finds_the_class_of_asia():
     asia = read_network("asia")
     learned = learn(forward_sample(asia, 100_000, 0), parse_options({"search": "ges"}))
-    assert shd(learned.network.parents, asia.parents) <= 1
+    assert shd(learned.parents, asia.parents) <= 1
 
 
 def test_ges_is_at_least_as_good_as_greedy_on_most_samples_of_alarm():
@@ -116,5 +118,5 @@ def test_ges_is_at_least_as_good_as_greedy_on_most_samples_of_alarm():
             learn(data, parse_options({"search": name, "score": "bic"}))
             for name in ("ges", "greedy")
         )
-        wins += ges.bic >= greedy.bic
+        wins += ges.learned["bic"] >= greedy.learned["bic"]
     assert wins >= 8

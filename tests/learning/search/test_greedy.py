@@ -6,8 +6,8 @@ import pytest
 
 import bncli
 from bncli.graph.atoms import search_size
-from bncli.learning.learn import learn
-from bncli.learning.settings import parse_options
+from bncli.learning.options.settings import parse_options
+from bncli.learning.pipeline import learn
 from tests.graph.naive import neighbours
 from tests.scoring import naive
 
@@ -52,7 +52,7 @@ def test_greedy_takes_the_moves_of_the_oracle(settings, seed):
     data = naive.dependent_data(rng, rng.integers(2, 4, 6 + seed).tolist(), 600)
     options = parse_options(settings)
     learned = learn(data, options)
-    assert (learned.network.parents, learned.steps) == oracle(data, options)
+    assert (learned.parents, learned.learned["steps"]) == oracle(data, options)
 
 
 @pytest.mark.parametrize("lam", [0.3, 0.6, 0.9])
@@ -62,8 +62,8 @@ def test_full_recompilation_learns_the_same_network(lam):
     quick, full = (
         learn(data, parse_options({"lam": lam, "incremental": i})) for i in (True, False)
     )
-    assert quick.steps > 60
-    assert (quick.network.parents, quick.steps) == (full.network.parents, full.steps)
+    assert quick.learned["steps"] > 60
+    assert (quick.parents, quick.learned["steps"]) == (full.parents, full.learned["steps"])
 
 
 @pytest.mark.parametrize("states", [(2, 2), (2, 4), (3, 3)], ids=str)
@@ -78,13 +78,13 @@ def test_ruling_out_distant_additions_changes_no_step(monkeypatch, settings, sta
     for many in (1, math.inf):
         monkeypatch.setattr("bncli.learning.search.greedy._MANY_EDITS", many)
         learned = learn(data, parse_options(settings))
-        results.append((learned.network.parents, learned.steps))
+        results.append((learned.parents, learned.learned["steps"]))
     assert results[0] == results[1]
 
 
 def test_the_bound_on_fit_is_weighted_by_lambda():
     data = naive.dataset([[0] * 8 + [1] * 8] * 2, [2, 2])
-    assert learn(data, parse_options({"lam": 0.2})).network.parents == ((1,), ())
+    assert learn(data, parse_options({"lam": 0.2})).parents == ((1,), ())
 
 
 def test_the_result_does_not_depend_on_the_threads(monkeypatch):
@@ -94,7 +94,7 @@ def test_the_result_does_not_depend_on_the_threads(monkeypatch):
     for threads in "13":
         monkeypatch.setenv("BNCLI_THREADS", threads)
         learned = learn(data, parse_options({"score": "bic"}))
-        results.append((learned.network.parents, learned.bic))
+        results.append((learned.parents, learned.learned["bic"]))
     assert results[0] == results[1]
 
 

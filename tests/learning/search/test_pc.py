@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from bncli.graph.essential import essential_graph
-from bncli.learning.learn import learn, search
-from bncli.learning.problem import build_problem
+from bncli.learning.options.settings import parse_options
+from bncli.learning.pipeline import learn
+from bncli.learning.prepare import prepare
+from bncli.learning.search.choose import search
 from bncli.learning.search.pc import pc
-from bncli.learning.settings import parse_options
 from tests.graph.naive_classes import classes, dag, digraph, random_dag
 from tests.scoring import naive
 
@@ -59,7 +60,7 @@ def test_the_order_of_the_columns_changes_nothing():
     rng = np.random.default_rng(0)
     data = naive.dependent_data(rng, [2, 3] * 7, 400)
     shuffles = [data.take_variables(rng.permutation(14).tolist()) for _ in range(5)]
-    found = {frozenset(learn(d, parse_options({"search": "pc"})).network.arcs) for d in shuffles}
+    found = {frozenset(learn(d, parse_options({"search": "pc"})).arcs) for d in shuffles}
     assert len(found) == 1
     assert len(found.pop()) > 10
 
@@ -69,7 +70,7 @@ def test_significance_decides_a_weak_edge(significance, arcs):
     """G² is 5.1: between the critical values 3.84 and 6.63 of one degree of freedom."""
     data = naive.dataset([[0, 0, 1, 1], [0, 1, 0, 1]], [2, 2], np.array([58.0, 42, 42, 58]))
     options = parse_options({"search": "pc", "significance": significance})
-    assert len(learn(data, options).network.arcs) == arcs
+    assert len(learn(data, options).arcs) == arcs
 
 
 def test_a_collider_is_found_with_a_blank_in_every_row():
@@ -79,4 +80,4 @@ def test_a_collider_is_found_with_a_blank_in_every_row():
     data = naive.dataset(codes, [2] * 4)
     codes[rng.integers(4, size=4000), np.arange(4000)] = -1
     options = parse_options({"search": "pc", "significance": 0.001})
-    assert search(build_problem(replace(data, codes=codes), options)).parents == dag(4, "A>C B>C")
+    assert search(prepare(replace(data, codes=codes), options)).parents == dag(4, "A>C B>C")

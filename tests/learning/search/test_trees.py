@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 from bncli.errors import InputError
-from bncli.learning.learn import learn, search
-from bncli.learning.problem import build_problem
-from bncli.learning.settings import parse_options
+from bncli.learning.options.settings import parse_options
+from bncli.learning.pipeline import learn
+from bncli.learning.prepare import prepare
+from bncli.learning.search.choose import search
 from tests.scoring import naive
 
 
@@ -30,25 +31,25 @@ def test_the_tree_is_a_maximum_spanning_tree(given, blanks):
     expected = dict.fromkeys(given, ()) | {min(graph): tuple(given)}
     expected |= {child: tuple(sorted([parent, *given])) for child, parent in tree}
     settings = {"search": "tan", "class": f"V{given[0]}"} if given else {"search": "chow-liu"}
-    assert dict(enumerate(search(build_problem(data, parse_options(settings))).parents)) == expected
+    assert dict(enumerate(search(prepare(data, parse_options(settings))).parents)) == expected
 
 
 @pytest.mark.parametrize("name", ["naive-bayes", "tan"])
 def test_a_constant_column_stays_apart_from_the_class(name):
     data = naive.dependent_data(np.random.default_rng(0), [1, 2, 3], 50)
-    network = learn(data, parse_options({"search": name, "class": "V2"})).network
+    network = learn(data, parse_options({"search": name, "class": "V2"}))
     assert network.arcs == [("V2", "V1")]
 
 
 def test_naive_bayes_has_only_arcs_from_the_class():
     data = naive.dependent_data(np.random.default_rng(0), [2] * 4, 500)
-    network = learn(data, parse_options({"search": "naive-bayes", "class": "V1"})).network
+    network = learn(data, parse_options({"search": "naive-bayes", "class": "V1"}))
     assert network.parents == ((1,), (), (1,), (1,))
 
 
 def test_identical_columns_hang_from_the_first():
     data = naive.dataset([[0, 1, 1, 2, 0, 1, 1]] * 4, [3] * 4)
-    assert learn(data, parse_options({"search": "chow-liu"})).network.parents == ((), *[(0,)] * 3)
+    assert learn(data, parse_options({"search": "chow-liu"})).parents == ((), *[(0,)] * 3)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +76,6 @@ def test_what_a_learner_cannot_honour_is_refused(settings, cause):
 def test_the_tree_is_the_same_when_pairs_are_tested_a_few_at_a_time(monkeypatch):
     data = naive.dependent_data(np.random.default_rng(0), [2, 3] * 10, 300)
     options = parse_options({"search": "tan", "class": "V3"})
-    at_once = learn(data, options).network.parents
+    at_once = learn(data, options).parents
     monkeypatch.setattr("bncli.learning.search.trees._PAIRS_AT_ONCE", 7)
-    assert learn(data, options).network.parents == at_once
+    assert learn(data, options).parents == at_once

@@ -22,6 +22,17 @@ _LEAST, _MOST = 1e-9, 100.0
 _BIN_SPAN = 4.0  # the steps over all bins together vary as much as so many unordered states
 
 
+def pooled_variances(
+    squares: np.ndarray, freedom: np.ndarray, guess: np.ndarray | float, pooling: float = _POOLING
+) -> tuple[np.ndarray, np.ndarray]:
+    """A variance is its effects' sum of squares, over the number that the data determine.
+
+    Returns one for each `[group, kind]`, and those of the kinds, towards which they are shrunk.
+    """
+    pooled = ((squares.sum(0) + guess) / (freedom.sum(0) + 1)).clip(_LEAST, _MOST)
+    return ((squares + pooling * pooled) / (freedom + pooling)).clip(_LEAST, _MOST), pooled
+
+
 class Priors:
     def __init__(self, basis: Basis, parents: Dag, searched: Sequence[int], states: int) -> None:
         """The first `searched[v]` parents of v were chosen by a search, and the rest came free."""
@@ -46,14 +57,11 @@ class Priors:
         self.precisions[SHARED, self.intercepts] = 1 / _INTERCEPT_VARIANCE
 
     def learn(self, squares: np.ndarray, freedom: np.ndarray) -> None:
-        """A variance is its effects' sum of squares, over the number that the data determine."""
         for part in self._parts:
             spread, count = (
                 self._by_group(each) for each in (squares[part] / self._scales, freedom[part])
             )
-            pooled = (spread.sum(0) + self._pooled[part]) / (count.sum(0) + 1)
-            self._pooled[part] = pooled = pooled.clip(_LEAST, _MOST)
-            variances = ((spread + _POOLING * pooled) / (count + _POOLING)).clip(_LEAST, _MOST)
+            variances, self._pooled[part] = pooled_variances(spread, count, self._pooled[part])
             self.precisions[part] = 1 / (variances.ravel()[self._groups] * self._scales)
         self.precisions[SHARED, self.intercepts] = 1 / _INTERCEPT_VARIANCE
 

@@ -56,7 +56,7 @@ def proposal_rules(problem: Problem, scorer: FamilyScorer) -> ProposalRules:
     def rank(child: int) -> float:
         others = constraints.candidates(child, ())
         gains = np.zeros(len(others))
-        if not problem.out_of_time():
+        if not problem.deadline.passed():
             gains = scorer.extensions(child, (), others, False) - scorer.family(child, ())
         ranked = others[np.argsort(-gains, kind="stable")]
         partners[child] = np.resize(ranked, partners.shape[1]) if len(ranked) else child

@@ -18,7 +18,6 @@ from bncli.learning.search.anneal.proposals import (
     proposal_rules,
 )
 from bncli.learning.search.greedy import search_greedy
-from bncli.native.clock import work_clock
 from bncli.native.rng import new_rng
 from bncli.native.threads import map_threads
 from bncli.scoring.counting import MERGED_FROM, Counter
@@ -62,24 +61,20 @@ def default_iterations(problem: Problem) -> int:
 
 def search_anneal(problem: Problem, space: SearchSpace | None = None) -> Structure:
     """A greedy answer first, then annealing from it. Ctrl-C gives the best found so far."""
-    now, interrupted = work_clock(), False
-    found = [problem.start]
-    chains = None
-    try:
-        quick = problem.until(now + _QUICK_SHARE * (problem.deadline - now))
-        found.append(search_greedy(quick, anytime=True))
-        interrupted = found[-1].interrupted
-        if not interrupted and not problem.out_of_time():
+    deadline, found, chains = problem.deadline, [problem.start], None
+    with deadline.interruptible():
+        problem.counter  # noqa: B018 - for both searches
+        found.append(search_greedy(problem.until(deadline.share(_QUICK_SHARE).aside())))
+        if not deadline.passed():
             chains = Chains(problem, space or SearchSpace(problem), found[-1])
             chains.cool()
-    except KeyboardInterrupt:
-        interrupted = True
     if chains:
         found.append(chains.best())
     steps = chains.moves if chains else 0
     # The schedule fits any time limit, which is short if it allows fewer moves than none would.
-    short = not interrupted and problem.deadline < math.inf and steps < default_iterations(problem)
-    return _best_of(problem, found)._replace(steps=steps, interrupted=interrupted, timed_out=short)
+    if deadline.limited and steps < default_iterations(problem):
+        deadline.cut_short()
+    return _best_of(problem, found)._replace(steps=steps)
 
 
 def _best_of(problem: Problem, structures: list[Structure]) -> Structure:
@@ -123,10 +118,10 @@ class Chains:
 
     def cool(self) -> None:
         problem, moves = self._problem, math.inf
-        if problem.options.iterations or math.isinf(problem.deadline):
+        if problem.options.iterations or not problem.deadline.limited:
             moves = math.ceil((problem.options.iterations or default_iterations(problem)) / _CHAINS)
         self._advance(self._schedule.conditions(0.0, 1.0), 0)  # loads the kernel
-        for step, share, all_moves, ends_stage in slices(moves, problem.deadline):
+        for step, share, all_moves, ends_stage in slices(moves, problem.deadline.moment):
             conditions = self._schedule.conditions(share, all_moves)
             self._advance(conditions, step)
             for chain in self._chains if ends_stage else ():

@@ -1,0 +1,1 @@
+"""Learning at one budget after another."""

@@ -1,0 +1,1 @@
+"""What a user may ask of a learner, and the checks of it."""

@@ -1,0 +1,1 @@
+"""The ways from a prepared problem to a model. None imports the pipeline."""

@@ -1,0 +1,1 @@
+"""The strategies for data with continuous variables: one search, and best fit."""

@@ -1,0 +1,1 @@
+"""Learning a dynamic network from rows in time."""

@@ -1,0 +1,1 @@
+"""A continuous target: hybrid networks whose budget is spent on predicting one number."""

@@ -1,0 +1,1 @@
+"""A column, and what it holds."""

@@ -1,0 +1,1 @@
+"""Where in a file the names and the rows are, and what separates the cells."""

@@ -1,0 +1,1 @@
+"""The times of a log's rows, from their text and back."""

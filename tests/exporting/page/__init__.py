@@ -1,0 +1,1 @@
+"""The page, driven as a person would. It is a package so that its tests share one browser."""

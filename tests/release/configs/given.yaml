@@ -1,2 +1,0 @@
-dataset: {train: cases.txt, test: cases.txt, ignore: [V1, V3], delimiter: ;, skip_rows: 1, header: false}
-runs: [{}]
