@@ -52,7 +52,5 @@ def note_blanks(data: Dataset) -> None:
     if not data.complete:
         blanks = sum(int((column == MISSING).sum()) for column in data.codes)
         rows = int((data.codes.min(0) == MISSING).sum())
-        note(
-            f"using every row, by EM: {blanks:,} cells are missing, "
-            f"in {rows:,} of the {data.rows:,} rows"
-        )
+        cells = f"{blanks:,} cells are" if blanks > 1 else "1 cell is"
+        note(f"using every row, by EM: {cells} missing, in {rows:,} of the {data.rows:,} rows")
