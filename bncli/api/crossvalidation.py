@@ -26,7 +26,9 @@ from bncli.model.variable import position_of
 from bncli.progress import Progress, muted, note, silent
 from bncli.spelling import spelled
 from bncli.tables.columns.column import Column
+from bncli.tables.columns.readings import Readings
 from bncli.tables.encoding.cases import CaseEncoder
+from bncli.tables.encoding.measurements import continuous_variable
 from bncli.tables.table import Table
 
 
@@ -103,11 +105,14 @@ class _Divided:
     ) -> None:
         self._table, self._whole, self._target, self._encoding = table, whole, target, encoding
         self._scored = np.ones(whole.rows, bool)
+        self._numbers: np.ndarray | None = None  # of a continuous target
         self.strange = 0  # held-out cells whose label the training rows lack
         if target is not None:
             v = position_of(target, {each.name: v for v, each in enumerate(whole.variables)})
             self._scored = whole.codes[v] != MISSING
-            if not whole.variables[v].continuous:
+            if whole.variables[v].continuous:
+                self._numbers = whole.numbers[v]
+            else:
                 self._table = replace(
                     table, declared={**table.declared, target: whole.variables[v]}
                 )
@@ -124,7 +129,11 @@ class _Divided:
 
     def rows(self, weights: np.ndarray) -> Dataset:
         """Under states and bins of their own."""
-        return self._encoding.encode([self._part(weights)], weights[weights > 0])[0]
+        part = self._part(weights)
+        if self._target and self._numbers is not None:  # fewer rows might be taken for classes
+            target = continuous_variable(self._target, Readings(self._numbers, weights))
+            part = replace(part, declared={**part.declared, self._target: target})
+        return self._encoding.encode([part], weights[weights > 0])[0]
 
     def _part(self, weights: np.ndarray) -> Table:
         rows = np.flatnonzero(weights > 0)

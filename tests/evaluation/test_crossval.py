@@ -82,3 +82,10 @@ def test_refusals(cli, flags, message):
     Path("few.csv").write_text("a,b\nx,u\ny,v\nx,v\n")
     status, _, err = cli("crossval", "few.csv", *flags.split())
     assert status == 2 and message in err
+
+
+def test_a_numeric_target_stays_a_number_in_folds_that_hold_fewer_of_its_values():
+    random = np.random.default_rng(0)
+    y = random.permutation([*np.arange(320) % 32, 32])  # one fold lacks the 33rd value
+    result = bncli.crossval(pd.DataFrame({"x": y + random.normal(size=321), "y": y}), target="y")
+    assert [fold["rmse"] for fold in result["folds"]] == pytest.approx([1] * 5, abs=0.4)
