@@ -85,7 +85,7 @@ def forecasts(
 
     if not (isinstance(ahead, Integral) and 1 <= ahead <= MAX_AHEAD):
         raise InputError(f"{spelled('ahead')} takes 1 to {MAX_AHEAD:,} rows, not {ahead!r}")
-    step = series_of(network).timeline.step
+    per_time = series_of(network).timeline.rows_per_time
     positions = {name: v for v, name in enumerate(network.names)}
     wanted = [position_of(name, positions) for name in targets or network.names]
     seen = Filter(network, (), [v for v in wanted if network.variables[v].measurement])
@@ -101,7 +101,8 @@ def forecasts(
     starts = np.cumsum([0, *network.cards])
     for group, latest in seen.chronicle.latest.items():
         marginals, _, numbers = forecast(seen, group, ahead)
-        times = _times_after(latest, step, ahead, log)
+        taken = min(seen.chronicle.at_latest[group], per_time) or per_time
+        times = _times_after(latest, (taken + np.arange(ahead)) // per_time, log)
         columns: dict[str, Any] = log.time_columns(
             times, np.full(ahead, group) if grouped else None
         )
@@ -112,9 +113,9 @@ def forecasts(
         yield pd.DataFrame(columns)
 
 
-def _times_after(latest: float, step: float, rows: int, log: Log) -> np.ndarray:
-    """A step of about so many months keeps to the calendar."""
-    counts, clock = np.arange(1, rows + 1), log.timeline.clock
+def _times_after(latest: float, counts: np.ndarray, log: Log) -> np.ndarray:
+    """So many steps later. A step of about a whole number of months keeps to the calendar."""
+    step, clock = log.timeline.step, log.timeline.clock
     months = round(step / _MONTH)
     if not clock or clock.counter or clock.every or np.isnan(latest):
         return latest + step * counts

@@ -30,11 +30,12 @@ SHAPE = {
     "group": str,
     "step": float,
     "gap": float,
+    "rows_per_time": int,
     "variables": [_TRANSITION],
     "shorter": [[_TRANSITION]],
     "monitor": _MONITOR,
 }
-OPTIONAL = {"series", "clock", "order", "every", "group", "shorter", "monitor"}
+OPTIONAL = {"series", "clock", "order", "every", "group", "rows_per_time", "shorter", "monitor"}
 
 
 def series_from(stored: dict[str, Any] | None, variables: Sequence[Variable]) -> Series | None:
@@ -43,9 +44,10 @@ def series_from(stored: dict[str, Any] | None, variables: Sequence[Variable]) ->
         return None
     with located("series"):
         clock = Clock(**stored["clock"]) if stored.get("clock") else None
+        pace = stored["step"], stored["gap"], stored.get("rows_per_time") or 1
         return replace(
             _transition(stored["variables"], variables),
-            timeline=Timeline(clock, stored.get("group"), stored["step"], stored["gap"]),
+            timeline=Timeline(clock, stored.get("group"), *pace),
             calibration=_calibration(stored.get("monitor")),
             shorter=tuple(_transition(each, variables) for each in stored.get("shorter") or ()),
         )

@@ -26,6 +26,7 @@ class Chronicle:
     def __init__(self, timeline: Timeline) -> None:
         self._gap = timeline.gap
         self.latest: dict[int, float] = {}  # each group's last time; NaN if none was told
+        self.at_latest: dict[int, int] = {}  # how many of its rows had that time
 
     def runs(self, data: Dataset, sort: bool) -> Iterator[Run]:
         """Unless the rows are to be sorted, a step backwards in time is a gap."""
@@ -35,6 +36,8 @@ class Chronicle:
             own = carried(np.append(self.latest.get(group, np.nan), times[rows]))
             starts = (np.diff(own) > self._gap) | (np.diff(own) < 0)
             starts[0] |= group not in self.latest
+            before = self.at_latest[group] if own[0] == own[-1] else 0
+            self.at_latest[group] = before + int((own[1:] == own[-1]).sum())
             self.latest[group] = own[-1]
             yield Run(group, rows, starts)
 

@@ -47,7 +47,7 @@ def simulate(network: Network, rows: int, seed: Seed) -> Dataset:
         elif variable.measurement:
             numbers[v] = within_bins(variable, codes[v], random_for(seed, count + v))
     timeline = series.timeline
-    times = np.arange(rows) * timeline.step
+    times = np.arange(rows) // timeline.rows_per_time * timeline.step
     return rounded(Dataset(network.variables, codes, None, numbers, None, times, timeline.clock))
 
 

@@ -224,3 +224,13 @@ def test_what_cannot_be_learned_or_forecast_is_said(model, caplog):
     noise = pd.DataFrame({"t": range(300), "x": np.random.default_rng(0).normal(size=300)})
     assert bncli.learn(noise, time="t").series.lags == 0
     assert "no variable depends on earlier rows" in caplog.text
+
+
+@pytest.mark.parametrize(("rows", "later"), [(1200, [1, 1, 1, 1, 2]), (1197, [0, 0, 0, 1, 1])])
+def test_rows_that_share_a_time_are_forecast_and_simulated_so(rows, later, tmp_path):
+    data = log()[:rows].assign(time=lambda frame: frame["time"].dt.floor("h"))
+    bncli.write_network(bncli.learn(data, time="time"), tmp_path / "m.json")
+    network = bncli.read_network(tmp_path / "m.json")
+    ahead = pd.to_datetime(bncli.predict(network, data, ahead=5)["time"])
+    assert ((ahead - data["time"].max()) / pd.Timedelta("1h")).tolist() == later
+    assert bncli.sample(network, 10)["time"].value_counts(sort=False).tolist() == [4, 4, 2]

@@ -1,5 +1,7 @@
 """A log's rows in the order in which they are learned from."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bncli.errors import InputError
@@ -26,7 +28,15 @@ def in_order(data: Dataset, group: str | None) -> tuple[Dataset, np.ndarray, Tim
     if (gaps := int(starts.sum()) - len(runs)) > 0:
         note(f"the rows have {gaps:,} gap{'s' * (gaps > 1)} in time, across which no lag reaches")
     kept = _without_doubles(data, starts, group)
-    return data.take_rows(kept), starts[kept], timeline
+    data, starts = data.take_rows(kept), starts[kept]
+    return data, starts, replace(timeline, rows_per_time=_rows_per_time(data, starts))
+
+
+def _rows_per_time(data: Dataset, starts: np.ndarray) -> int:
+    """Above 1 where the clock is coarser than the log, as a date is for hourly rows."""
+    assert data.times is not None
+    firsts = np.flatnonzero(starts | (np.diff(data.times, prepend=np.nan) != 0))
+    return int(np.median(np.diff(firsts, append=data.rows)))
 
 
 def _without_doubles(data: Dataset, starts: np.ndarray, group: str | None) -> np.ndarray:
