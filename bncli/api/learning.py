@@ -5,6 +5,8 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any, Unpack
 
+import numpy as np
+
 from bncli.api.tables import Data, is_path
 from bncli.api.training import Columns, Edges, Encoding, States, columns_among
 from bncli.errors import InputError
@@ -17,10 +19,12 @@ from bncli.learning.options.structure import Pairs, load_structure
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.progress import Progress, note, silent
-from bncli.spelling import spelled
+from bncli.spelling import spelled, spelled_together
+from bncli.tables.columns.column import Column
 from bncli.tables.encoding.declarations import read_tiers
 from bncli.tables.encoding.encode import timestamps_of
 from bncli.tables.layout.keywords import Layout
+from bncli.tables.layout.panel import series_column
 from bncli.tables.table import Table
 
 
@@ -149,11 +153,20 @@ def _note_time(data: Dataset, table: Table, options: Options) -> None:
     unused = {name: column for name, column in table.columns.items() if name not in used}
     if options.time or not (stamps := timestamps_of(replace(table, columns=unused))):
         return
-    if neighbours_are_alike(data):
+    series = None if options.group else series_column(data, _first_rows(table.columns[stamps[0]]))
+    if series or neighbours_are_alike(data):
+        hint = {"time": stamps[0]} | ({"group": series} if series else {})
         note(
             "neighbouring rows are alike, and are learned as separate cases; for a model that "
-            f"uses the past, forecasts and monitors, give {spelled('time', stamps[0])}"
+            f"uses the past, forecasts and monitors, add: {spelled_together(hint)}"
         )
+
+
+def _first_rows(column: Column) -> np.ndarray:
+    """Where each cell's value first occurs, which orders a log's times without parsing them."""
+    cells = column.codes if column.numbers is None else column.numbers
+    _, firsts, places = np.unique(cells, return_index=True, return_inverse=True)
+    return firsts[places]
 
 
 def _note_unused_tables(model: Network) -> None:

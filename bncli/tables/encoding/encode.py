@@ -23,6 +23,7 @@ from bncli.tables.encoding.resampling import resampled
 from bncli.tables.encoding.rows import rows_of
 from bncli.tables.encoding.variables import Chooser
 from bncli.tables.layout.long import check_not_long
+from bncli.tables.layout.panel import check_one_series
 from bncli.tables.table import Table, as_table, stacked, text_for
 
 if TYPE_CHECKING:
@@ -80,6 +81,7 @@ def encode(
         result = _encoded(rows, columns, declared, chooser, binnings, target, apart)
         if (times or chooser.left_out_times) and group is None:
             check_not_long(result, in_file=table.markers is not None)
+            check_one_series(result, in_file=table.markers is not None)
     chooser.note(columns)
     if constant := [v.name for v in result.variables if len(v.states) == 1]:
         note(f"constant, so kept without arcs: {listing(constant)}")
