@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import bncli
 from bncli import InputError
 from bncli.tables.columns.readings import most_repeats
 from bncli.tables.encoding.cases import CaseEncoder
@@ -169,6 +170,33 @@ def test_a_count_with_a_long_tail_is_a_measurement_and_a_repeated_id_is_none():
     columns = {"visits": [*np.arange(195) % 12, 14, 17, 21, 30, 44], "hour": np.arange(200) % 24}
     data = written(columns | {"Bird ID": [f"N{i // 2}" for i in range(200)], "x": SMOOTH})
     assert forms(data) == "clc"
+
+
+@pytest.mark.parametrize("rows", [10, 20, 32, 60])
+def test_whole_numbers_that_seldom_recur_are_a_number_to_predict(rows):
+    power = (100 + 8 * NORMAL[:rows]).round()
+    table = pd.DataFrame({"weight": power + NORMAL[-rows:], "power": power})
+    model = bncli.learn(table, target="power")
+    found = bncli.predict(model, pd.DataFrame({"weight": [95.0, 104.0]}))["power_predicted"]
+    assert found.tolist() == pytest.approx([95, 104], abs=2)
+
+
+def test_whole_numbers_that_recur_or_are_codes_stay_labels():
+    status = [200] * 80 + [201, 204, 301, 302, 304, 400, 401, 403] * 2 + [404, 429, 500, 503]
+    assert forms(written({"status": status})) == "l"
+    classes = [*np.arange(194) % 14, *range(14, 20)]  # numbered without gaps, and some are rare
+    assert forms(written({"class": classes, "error code": status * 2, "x": SMOOTH})) == "llc"
+    counted = pd.Series(status).value_counts().rename_axis("status").reset_index()
+    assert forms(written(counted, weights="count")) == "l"
+
+
+def test_a_short_table_s_ids_and_dates_do_not_stand_in_the_way_of_new_rows():
+    table = pd.DataFrame({"no": range(24), "name": [f"car {k}" for k in range(24)]})
+    table = table.assign(sold=pd.date_range("2025-03-01", periods=24), x=SMOOTH[:24])
+    model = bncli.learn(table[:20].assign(y=2 * SMOOTH[:20] + NORMAL[-20:]), target="y")
+    assert list(model.names) == ["x", "y"]
+    found = bncli.predict(model, table[20:])["y_predicted"]
+    assert found.tolist() == pytest.approx(2 * SMOOTH[20:24], abs=3)
 
 
 def test_a_word_among_a_few_numbers_is_noted(caplog, hint):

@@ -21,8 +21,12 @@ _ID_SHARE = 0.9  # an ID has at least this many different values for each filled
 _NAMED_ID_SHARE = 0.2  # or this many, if it is called one
 _RATINGS = 11  # different whole numbers, as from 0 to 10
 _TAIL_SHARE = 0.05  # of the rows, which the largest quarter of a count's values do not reach
+# Labels recur. A few whole numbers are none if this share of the cases has a value of its own,
+_NEW_SHARE = 0.25
+_NEW_SHARE_IF_MEASURED = 0.02  # or this share, beside a measurement,
+_GAPS = 1.2  # and if their range has so many whole numbers for each; numbered classes fill theirs
 _CLOSE_SHARE = 0.7  # of the steps of a counter, so many are 1 or 2
-_FEWEST_READINGS = 6  # different fractions, which show a measurement if they hardly repeat
+_FEWEST_READINGS = 6  # different numbers, which show a measurement if they hardly repeat
 _READING_DIGITS = 5  # nobody names a level with so many
 _CODE_DIGITS = 4
 _FIRST_ROWS, _SAMPLE = 1000, 200
@@ -74,11 +78,13 @@ class Census:
     """What the filled cells of a column of distinct labels hold.
 
     In a table that is `measured`, having many numbers in some column, a few dates or counts are no
-    labels either.
+    labels either. With `weights`, a row may stand for several cases.
     """
 
-    def __init__(self, column: Column, measured: bool = False) -> None:
-        self.column, self._measured = column, measured
+    def __init__(
+        self, column: Column, measured: bool = False, weights: np.ndarray | None = None
+    ) -> None:
+        self.column, self._measured, self._weights = column, measured, weights
         counts, spelt = column.counts(), numbers_of(column.values)
         self.labels = list(compress(column.values, counts.tolist()))
         self._spelt = spelt[(counts > 0) & ~np.isnan(spelt)]
@@ -117,7 +123,10 @@ class Census:
         if self._measured and self.mostly(_WITH_YEAR):
             return Kind.DATES
         if self.distinct <= MANY_VALUES:
-            return Kind.MEASUREMENT if self._are_readings() or self._are_counts() else Kind.LABELS
+            if self._are_readings() or self._are_counts() or self._are_scattered():
+                return Kind.MEASUREMENT
+            if not (self.distinct > _RATINGS and self._bring_new_values(_ID_SHARE)):
+                return Kind.LABELS
         if self.mostly(TIMESTAMP) or self._are_dates_in_digits():
             return Kind.DATES
         share = _NAMED_ID_SHARE if self._last_word == "id" else _ID_SHARE
@@ -169,12 +178,34 @@ class Census:
             thin and readings.totals[tail].min() == 1 and np.diff(readings.values[tail]).max() > 1
         )
 
+    def _are_scattered(self) -> bool:
+        """Whether a few whole numbers leave gaps that new rows will fall into."""
+        count = len(self.numbers)
+        if count < _FEWEST_READINGS or np.ptp(self.numbers) + 1 < _GAPS * count:
+            return False
+        if not (self.whole and self.numeric) or self._are_codes() or self._are_dates_in_digits():
+            return False
+        beside = self._measured and count > _RATINGS
+        return self._bring_new_values(_NEW_SHARE_IF_MEASURED if beside else _NEW_SHARE)
+
+    def _bring_new_values(self, share: float) -> bool:
+        """Whether this share of new rows will: by Good and Turing, that of the values seen once."""
+        if self.distinct < share * self.filled:
+            return False
+        column = self.column.as_labels()
+        cases = column.counts()
+        if self._weights is not None:
+            totals = np.bincount(column.codes + 1, self._weights, len(cases) + 1)[1:]
+            cases = np.maximum(cases, totals.round())
+        return bool((cases == 1).sum() >= share * cases.sum())
+
     def _are_dates_in_digits(self) -> bool:
         """As 20250301 is; or under a name like `time`, as 1740787200 is, or 45717 under `date`."""
         forms = [DIGIT_DATE, EPOCH] if self._last_word in _TIME_WORDS else [DIGIT_DATE]
         forms += [_SERIAL_DAY] * (self._last_word in _DATE_WORDS)
         sample = [f"{float(label):.0f}" for label in self._sample()]
-        return len(sample) > MANY_VALUES and any(all(map(f.fullmatch, sample)) for f in forms)
+        mostly = 2 * len(self.numbers) > self.distinct
+        return mostly and any(all(map(f.fullmatch, sample)) for f in forms)
 
     def _step_as_serial_days(self) -> bool:
         """Whether the rows go through a spreadsheet's days by a step of the clock or calendar.

@@ -55,9 +55,9 @@ class Chooser:
         assert binning
         if column.numbers is None and len(column.values) <= 2 and not (self.measured or self.timed):
             return self._of_labels(column)  # wide tables of two labels are spared the census
-        census = Census(column, self.measured)
+        census = Census(column, self.measured, self.weights)
         if census.has_words and census.distinct > MANY_VALUES:
-            census = Census(with_plain_numbers(column), self.measured)
+            census = Census(with_plain_numbers(column), self.measured, self.weights)
         kind = census.kind
         if kind is Kind.COUNTER and binning.counters:
             self._add("these look like IDs, but are taken as numbers", column.name)
