@@ -168,6 +168,8 @@ class _DividedSeries(_Divided):
 
 def _taken(column: Column, rows: np.ndarray) -> Column:
     part = column.take(rows)
+    if part.numbers is not None and np.isnan(part.numbers).all():
+        part = part._replace(numbers=None)
     return part if part.declared else part.without_unused()
 
 

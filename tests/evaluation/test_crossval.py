@@ -89,3 +89,12 @@ def test_a_numeric_target_stays_a_number_in_folds_that_hold_fewer_of_its_values(
     y = random.permutation([*np.arange(320) % 32, 32])  # one fold lacks the 33rd value
     result = bncli.crossval(pd.DataFrame({"x": y + random.normal(size=321), "y": y}), target="y")
     assert [fold["rmse"] for fold in result["folds"]] == pytest.approx([1] * 5, abs=0.4)
+
+
+def test_a_sensor_that_begins_late_is_left_out_of_the_folds_that_lack_it():
+    random = np.random.default_rng(0)
+    x = np.arange(400) + random.normal(size=400).cumsum()
+    late = np.where(np.arange(400) < 300, np.nan, random.normal(size=400))
+    data = pd.DataFrame({"x": x, "y": x + random.normal(size=400), "late": late})
+    result = bncli.crossval(data, folds=3, target="y")
+    assert result["rmse"] < result["prior"]["rmse"] / 10
