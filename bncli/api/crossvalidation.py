@@ -122,8 +122,13 @@ class _Divided:
         if count <= max(self._whole.total_weight, self._whole.rows):
             with suppress(TooFewRows):
                 folds = splits.weights(count)
-                if all(fold.test[self._scored].any() for fold in folds):
+                if all(side[self._scored].any() for fold in folds for side in fold):
                     return folds
+                if self._scored.sum() >= 2 * count:
+                    raise InputError(
+                        f"{self._target!r} is blank throughout the rows that some fold fits or "
+                        f"holds out; keep only the part of the table that has it"
+                    )
         what = "groups" if options.group else "rows"
         raise InputError(f"there are too few {what} to score for {spelled('folds', count)}")
 
@@ -163,7 +168,13 @@ class _DividedSeries(_Divided):
 
     def _held_out(self, network: Network, fold: Fold) -> Dataset:
         """After the fitted rows, which have no weight but are their past."""
-        return replace(self._whole, weights=fold.test).take_rows(fold.train + fold.test > 0)
+        codes = self._whole.codes.copy()
+        codes[(codes[:, fold.train > 0] == MISSING).all(1)] = MISSING  # a sensor that began later
+        numbers = {
+            v: np.where(codes[v] == MISSING, np.nan, own) for v, own in self._whole.numbers.items()
+        }
+        rows = replace(self._whole, codes=codes, numbers=numbers, weights=fold.test)
+        return rows.take_rows(fold.train + fold.test > 0)
 
 
 def _taken(column: Column, rows: np.ndarray) -> Column:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bncli.api.tables import Data, check_layout, is_path, naming
+from bncli.errors import InputError
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network
 from bncli.model.series import Timeline
@@ -121,9 +122,21 @@ class Log:
             if first:
                 self._begin(table.names if isinstance(table, Table) else names_of(table))
             data = self.encoder.encode(table, self._hidden)
+            self._check_one_series(data)
         if self._strange is not None:
             data.codes[self.encoder.unseen] = self._strange
         return Batch(table, data)
+
+    def _check_one_series(self, data: Dataset) -> None:
+        """Without the groups' column, one machine's row would be the past of another's."""
+        if not self.timeline.group or data.groups is not None or data.times is None:
+            return
+        counts = np.unique(data.times[~np.isnan(data.times)], return_counts=True)[1]
+        if len(counts) > 1 and np.median(counts) >= 2 * self.timeline.rows_per_time:
+            raise InputError(
+                f"rows share their times, but there is no column {self.timeline.group!r} to tell "
+                "their series apart; give that name to the column that does"
+            )
 
     def _begin(self, names: list[str]) -> None:
         self._check(names)
@@ -132,6 +145,8 @@ class Log:
             note(f"there is no column {absent[0]!r}, so each row is taken to follow the one above")
             self.timeline = replace(self.timeline, clock=None)
         clock, group = self.timeline.clock, self.timeline.group
+        if group and group not in names:
+            note(f"there is no column {group!r}, so all rows are taken to be of one series")
         self.encoder = CaseEncoder(self._network.variables, self._unknown, clock, group)
 
 

@@ -17,7 +17,7 @@ from bncli.model.dataset import CODE, MISSING, Dataset
 from bncli.model.network import Network
 from bncli.model.series import FALSE_ALARMS, Timeline
 from bncli.tables.columns.column import Column
-from bncli.tables.columns.labels import label_of
+from bncli.tables.columns.labels import label_of, number_of
 from bncli.tables.encoding.cases import CaseEncoder
 from bncli.tables.encoding.lookup import Lookup
 from bncli.tables.layout.keywords import Layout
@@ -134,5 +134,6 @@ def _read(lookup: Lookup, value: Any) -> tuple[float, float]:
     if pd.isna(value) is True:
         return MISSING, math.nan
     if (code := lookup.code(value)) < MISSING:
-        return MISSING if is_numeric(variable) else STRANGE, math.nan
+        failed = lookup.is_numbered and math.isnan(number_of(label_of(value)))
+        return MISSING if is_numeric(variable) or failed else STRANGE, math.nan
     return code, lookup.number(value) if variable.measurement else math.nan

@@ -13,6 +13,7 @@ from bncli.api.tables import Data, is_path, naming
 from bncli.errors import InputError, suggestion
 from bncli.inference.surprise.episodes import Watched
 from bncli.inference.surprise.errors import STRANGE
+from bncli.inference.surprise.gaps import Gaps
 from bncli.inference.surprise.judge import Judge
 from bncli.inference.surprise.limits import check_rate
 from bncli.inference.surprise.step import Verdicts
@@ -22,6 +23,7 @@ from bncli.model.dataset import Dataset
 from bncli.model.network import Network, check_network
 from bncli.model.series import Timeline
 from bncli.model.variable import Variable
+from bncli.progress import note
 from bncli.spelling import spelled
 from bncli.tables.encoding.resampling import stacked
 from bncli.tables.frames import categorical, frame_of, names_of
@@ -70,13 +72,17 @@ def judged_batches(
         _check_kept(keep, names)
 
     log = Log(network, source, layout, "missing", check, copied.__contains__, (), int(STRANGE))
-    done = 0
+    done, gaps = 0, Gaps(timeline)
     for rows, data in log:
         with naming(source):
             _check_kept(keep, rows.names if isinstance(rows, Table) else names_of(rows))
             given = _columns(rows, copied)
         readings = readings_of(data)
         verdicts, runs = judge.verdicts(data, readings, log.sort)
+        blind = gaps.blinding
+        gaps.add(runs)
+        if gaps.blinding and not (blind or log.sort):  # a stream goes on
+            note(gaps.complaint())
         readings = _with_binned_numbers(readings, data)
         results = _results(data.variables, rows, readings, verdicts)
         labels = partial(_time_labels, given, times, range(done + 1, done + data.rows + 1))
@@ -84,6 +90,9 @@ def judged_batches(
         watched = partial(_watched, groups, runs, labels, readings, verdicts)
         yield Judged(pd.DataFrame(given | results, copy=False), watched)
         done += data.rows
+    if gaps.blinding and log.sort:
+        with naming(source):
+            raise InputError(gaps.complaint())
 
 
 def _check_kept(keep: Sequence[str], names: list[str]) -> None:

@@ -31,11 +31,22 @@ SHAPE = {
     "step": float,
     "gap": float,
     "rows_per_time": int,
+    "months": int,
     "variables": [_TRANSITION],
     "shorter": [[_TRANSITION]],
     "monitor": _MONITOR,
 }
-OPTIONAL = {"series", "clock", "order", "every", "group", "rows_per_time", "shorter", "monitor"}
+OPTIONAL = {
+    "series",
+    "clock",
+    "order",
+    "every",
+    "group",
+    "rows_per_time",
+    "months",
+    "shorter",
+    "monitor",
+}
 
 
 def series_from(stored: dict[str, Any] | None, variables: Sequence[Variable]) -> Series | None:
@@ -44,10 +55,10 @@ def series_from(stored: dict[str, Any] | None, variables: Sequence[Variable]) ->
         return None
     with located("series"):
         clock = Clock(**stored["clock"]) if stored.get("clock") else None
-        pace = stored["step"], stored["gap"], stored.get("rows_per_time") or 1
+        pace = {key: stored[key] for key in ("rows_per_time", "months") if stored.get(key)}
         return replace(
             _transition(stored["variables"], variables),
-            timeline=Timeline(clock, stored.get("group"), *pace),
+            timeline=Timeline(clock, stored.get("group"), stored["step"], stored["gap"], **pace),
             calibration=_calibration(stored.get("monitor")),
             shorter=tuple(_transition(each, variables) for each in stored.get("shorter") or ()),
         )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bncli.model.clock import MONTH, Clock
 from bncli.model.dataset import MISSING, Dataset
 from bncli.model.series import Timeline
 
@@ -42,18 +43,27 @@ class Chronicle:
             yield Run(group, rows, starts)
 
 
-def step_and_gap(data: Dataset, counter: bool, every: float | None) -> tuple[float, float]:
-    """The usual time from row to row, and the longest that is no gap."""
-    if every:
-        return every, 1.5 * every
+def timeline_of(data: Dataset, clock: Clock, group: str | None) -> Timeline:
+    """With the usual time from row to row, and the longest that is no gap."""
+    if clock.every:
+        return Timeline(clock, group, clock.every, 1.5 * clock.every)
     times = np.zeros(data.rows) if data.times is None else data.times
     steps = np.concatenate([np.diff(np.sort(times[rows])) for _, rows in _by_group(data)])
     if not len(steps := steps[steps > 0]):
-        return 1.0, 1.5
+        return Timeline(clock, group)
     low, step, high = np.quantile(steps, [0.25, 0.5, 0.75], method="lower").round(9).tolist()
     # A logger at about 1 Hz that writes whole seconds skips one now and then, and loses no row.
-    rounding = step == 1 and not counter
-    return step, max(1.5 * step, step + 4 * (high - low)) + rounding
+    rounding = step == 1 and not clock.counter
+    gap = max(1.5 * step, step + 4 * (high - low)) + rounding
+    months = 0 if clock.counter else _months(steps[abs(steps - step) < step / 8], step)
+    return Timeline(clock, group, step, gap, months=months)
+
+
+def _months(steps: np.ndarray, usual: float) -> int:
+    """Months and years differ in length by days, unlike steps of 30 days or of 13 weeks."""
+    if not (months := round(usual / MONTH)) or np.ptp(steps) < MONTH / 40:
+        return 0
+    return months if abs(steps.mean() / (months * MONTH) - 1) < 0.01 else 0
 
 
 def readings_of(data: Dataset) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+MONTH = 365.25 / 12 * 86_400  # its mean length, in seconds
+
 
 @dataclass(frozen=True)
 class Clock:

@@ -10,7 +10,7 @@ import numpy as np
 from bncli.errors import InputError
 from bncli.graph.dag import Dag, find_cycle
 from bncli.limits import MAX_ROWS
-from bncli.model.clock import Clock
+from bncli.model.clock import MONTH, Clock
 from bncli.model.variable import Variable
 
 MAX_LAG = 1_000
@@ -32,19 +32,23 @@ Family = tuple[Lagged, ...]
 @dataclass(frozen=True)
 class Timeline:
     """Times are usually `step` apart, in the clock's units, and have `rows_per_time`. More than
-    `gap` apart, rows are not neighbours. Without a clock, each row follows the one above it."""
+    `gap` apart, rows are not neighbours. Without a clock, each row follows the one above it.
+    If the times follow the calendar, a step is so many `months`."""
 
     clock: Clock | None = None
     group: str | None = None
     step: float = 1.0
     gap: float = 1.5
     rows_per_time: int = 1
+    months: int = 0
 
     def __post_init__(self) -> None:
         if not 0 < self.step <= self.gap < np.inf:
             raise InputError("the step must be above 0, and the gap no shorter")
         if not 1 <= self.rows_per_time <= MAX_ROWS:
             raise InputError(f"a time has 1 to {MAX_ROWS:,} rows")
+        if self.months and not abs(self.step / MONTH / self.months - 1) < 0.1:
+            raise InputError("the step must be about as long as its months")
         if (clock := self.clock) and not (len(clock.columns) in (1, 2) and (clock.every or 1) > 0):
             raise InputError("the clock needs one or two columns, and any `every` above 0")
 

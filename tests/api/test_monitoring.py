@@ -221,3 +221,61 @@ def test_a_stream_is_answered_line_by_line_and_outlives_a_malformed_one(model, c
         assert "line 8" in process.communicate()[1]
     found, wanted = (pd.read_csv(io.StringIO("\n".join(x))) for x in (answers, expected))
     pd.testing.assert_frame_equal(found, wanted)
+
+
+def test_counters_raise_no_alarms_as_they_leave_their_range():
+    rates = []
+    for seed in range(30):
+        counts = np.random.default_rng(seed).poisson([5, 9], (3300, 2)).cumsum(0)
+        rows = pd.DataFrame(counts, columns=["a", "b"]).assign(t=range(3300))
+        rates.append(bncli.monitor(bncli.learn(rows[:300], time="t"), rows[300:])["alarm"].mean())
+    assert np.mean(rates) < 0.015
+
+
+@pytest.mark.parametrize("batch", ["B{:03}", "{}"])
+def test_labels_that_never_return_are_no_alarm_when_new_ones_come(batch):
+    rows = plant(2100, 0).assign(batch=[batch.format(t // 150) for t in range(2100)])
+    network = bncli.learn(rows[:1050], time="time")
+    assert "pump" in network.names
+    assert bncli.monitor(network, rows[1050:])["alarm"].mean() < 0.03
+
+
+@pytest.mark.parametrize("blank_in_training", [False, True])
+def test_a_sensor_is_frozen_though_blanks_lie_between_its_readings(blank_in_training):
+    rows = plant(1600, 0)
+    rows.loc[1500:, ["pump", "vibration"]] = "off", 50.0  # just what is expected
+    rows.loc[1 if blank_in_training else 1501 :: 2, "vibration"] = np.nan
+    result = bncli.monitor(bncli.learn(rows[:1500], time="time"), rows[1500:])
+    assert result["alarm"][40::2].all() and set(result["blame_1"][40::2]) == {"vibration"}
+
+
+def test_a_word_in_place_of_a_switch_s_number_is_a_blank_but_a_new_number_is_an_alarm():
+    rows = plant(1600, 0)
+    rows["pump"] = rows["pump"].map({"on": "1", "off": "0"})
+    network, later = bncli.learn(rows[:1500], time="time"), rows[1500:].copy()
+    later.loc[[1520, 1540], "pump"] = "I/O Timeout", "2"
+    watch = bncli.Monitor(network)
+    stepped = pd.DataFrame(map(watch.step, later.to_dict("records")), later.index)
+    for result in (bncli.monitor(network, later), stepped):
+        assert result["alarm"][[1520, 1540]].tolist() == [0, 1]
+
+
+def test_a_log_at_a_longer_step_is_refused_rather_than_called_quiet(model):
+    with pytest.raises(bncli.InputError, match=r"49 of 50 rows follow a gap.* 600 s apart"):
+        bncli.monitor(model, plant(100, 1)[::2])
+    slower = bncli.learn(plant(1500, 0), time="time", every="20min")
+    assert len(bncli.monitor(slower, plant(100, 1)[::2])) == 50
+
+
+def test_series_without_their_column_are_not_merged():
+    both = pd.concat([plant(300, seed).assign(unit=seed) for seed in (0, 1)])
+    network = bncli.learn(both, time="time", group="unit")
+    with pytest.raises(bncli.InputError, match="no column 'unit'"):
+        bncli.monitor(network, both.rename(columns={"unit": "machine"}))
+
+
+def test_the_hint_for_a_long_log_works(model, cli):
+    bncli.write_network(model, "m.json")
+    plant(30, 1).melt("time", var_name="point", value_name="v").to_csv("long.csv", index=False)
+    hint = cli("monitor", "m.json", "long.csv").err.rpartition("add: ")[2].split()
+    assert len(cli("monitor", "m.json", "long.csv", *hint).out.splitlines()) == 31

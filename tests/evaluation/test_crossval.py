@@ -98,3 +98,13 @@ def test_a_sensor_that_begins_late_is_left_out_of_the_folds_that_lack_it():
     data = pd.DataFrame({"x": x, "y": x + random.normal(size=400), "late": late})
     result = bncli.crossval(data, folds=3, target="y")
     assert result["rmse"] < result["prior"]["rmse"] / 10
+
+
+def test_a_log_s_late_sensor_is_not_scored_before_it_was_learned():
+    values = np.random.default_rng(0).normal(5000, 1, (1000, 2))
+    values[:800, 1] = np.nan
+    data = pd.DataFrame(values, columns=["x", "late"]).assign(t=range(1000))
+    scores = [fold["ll"] for fold in bncli.crossval(data, time="t")["folds"]]
+    assert scores == pytest.approx(stats.norm.entropy() * -np.array([1, 1, 1, 1, 2]), abs=0.3)
+    with pytest.raises(bncli.InputError, match="'late' is blank throughout"):
+        bncli.crossval(data, time="t", target="late")

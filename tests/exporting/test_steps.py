@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bncli
@@ -58,6 +59,7 @@ def troubled_rows(network, seed, rows=120):
     readings = np.array(columns, np.float32).T.astype(float)
     readings[random.random(readings.shape) < 0.08] = np.nan
     readings[20:23], readings[40:50, -1] = np.nan, 1
+    readings[43, -1] = np.nan  # which does not thaw it
     if network.variables[-1].continuous:
         readings[60:80, -1] += 8
         readings[100, -1] = 4096
@@ -192,6 +194,14 @@ def test_javascript_takes_rows_as_logs_have_them():
     assert plain["surprise"] == logged["surprise"] > 0
     with pytest.raises(AssertionError, match="the row has no variable of the model"):
         step_javascript(network, [{"X0": 1}], [True])
+
+
+def test_javascript_takes_a_word_among_numbered_states_for_a_blank():
+    random = np.random.default_rng(0)
+    rows = {"t": range(200), "on": random.integers(2, size=200), "x": random.normal(size=200)}
+    network = bncli.learn(pd.DataFrame(rows), time="t")
+    found = step_javascript(network, [{"on": on, "x": 0} for on in ("Timeout", "2")], [True, True])
+    assert [verdict["alarm"] for verdict in found] == [0, 1]
 
 
 def test_the_bytes_count_the_plan_and_the_state():

@@ -2,9 +2,9 @@
 export function reset(state = {}) {
   const past = (row) => Array.from({ length: 1 + plan.lags.reduce((a, b) => Math.max(a, b), 1) }, () => [...row]);
   const doubts = past(plan.variances.map((variance, v) => (cards[v] ? 1 : variance)));
-  const [fast, slow, repeats, guilt, counted, spread] = [0, 0, 0, 0, 0, 1].map(filled);
+  const [fast, slow, repeats, guilt, counted, spread, last] = [0, 0, 0, 0, 0, 1, null].map(filled);
   const [values, products, squares] = [plan.usual, filled(0), filled(0)].map(past);
-  return Object.assign(state, { age: 0, values, doubts, products, squares, fast, slow, spread, repeats, guilt, counted });
+  return Object.assign(state, { age: 0, values, doubts, products, squares, fast, slow, spread, last, repeats, guilt, counted });
 }
 
 /** A number or a state. Text in place of a number, such as "Bad Input", is a blank. */
@@ -14,7 +14,8 @@ function stepReading(variable, value) {
   try {
     return codeOf(variable, value);
   } catch {
-    return variable.edges ? NaN : STRANGE;
+    const numbered = 2 * variable.states.filter((state) => !Number.isNaN(numberOf(state))).length > variable.states.length;
+    return variable.edges || (numbered && Number.isNaN(numberOf(String(value)))) ? NaN : STRANGE;
   }
 }
 

@@ -38,13 +38,12 @@ static verdict judge_number(watcher *s, uint32_t v, real reading)
     if (isnan(reading)) {
         s->values[v] = within(mean, FARTHEST_GUESS * SQRT(plan.variances[v]));
         s->doubts[v] = within(variance, larger(plan.variances[v], own));
-        s->repeats[v] = 0;
         return found;
     }
     reading = within(reading, LARGEST_READING) - plan.usual[v];
-    s->repeats[v] = reading == s->values[PAST(1, v)] && s->doubts[PAST(1, v)] == 0 ? s->repeats[v] + 1 : 0;
+    s->repeats[v] = reading == s->last[v] ? s->repeats[v] + 1 : 0;
     s->stuck[v] = 0 < plan.frozen[v] && plan.frozen[v] < s->repeats[v];
-    s->values[v] = reading;
+    s->values[v] = s->last[v] = reading;
     s->doubts[v] = 0;
     found.weight = 1 / SQRT(variance);
     found.error = within((reading - mean) * found.weight, LARGEST_ERROR);

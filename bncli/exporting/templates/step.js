@@ -12,7 +12,7 @@ const terms = variables.map((_, v) =>
 );
 
 function judgeNumber(state, v, row, reading) {
-  const { values, doubts, repeats } = state, own = plan.cells[row + plan.widths[v] - 1];
+  const { values, doubts, last, repeats } = state, own = plan.cells[row + plan.widths[v] - 1];
   let expected = plan.cells[row], doubt = 0;
   for (const { u, lag, offset } of terms[v]) {
     if (cards[u]) continue;
@@ -23,12 +23,12 @@ function judgeNumber(state, v, row, reading) {
   if (Number.isNaN(reading)) {
     values[0][v] = plan.usual[v] + within(expected - plan.usual[v], FARTHEST_GUESS * Math.sqrt(plan.variances[v]));
     doubts[0][v] = Math.min(variance, Math.max(plan.variances[v], own));
-    repeats[v] = 0;
     return { expected };
   }
   values[0][v] = within(reading, LARGEST_READING);
   doubts[0][v] = 0;
-  repeats[v] = values[0][v] === values[1][v] && doubts[1][v] === 0 ? repeats[v] + 1 : 0;
+  repeats[v] = values[0][v] === last[v] ? repeats[v] + 1 : 0;
+  last[v] = values[0][v];
   const error = within((values[0][v] - expected) * weight, LARGEST_ERROR);
   const surprise = (error * error + Math.log(2 * Math.PI * variance)) / 2;
   const stuck = 0 < plan.frozen[v] && plan.frozen[v] < repeats[v];

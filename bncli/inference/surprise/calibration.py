@@ -93,8 +93,9 @@ def _unscaled(
 def _frozen(column: np.ndarray, starts: np.ndarray) -> float:
     """Three times as many repeats as were ever seen. If the most had a chance of one in n rows,
     these have one in n³."""
-    steps = np.diff(column, prepend=np.nan)
-    steps[starts] = np.nan
+    read = ~np.isnan(column)
+    steps = np.diff(column[read], prepend=np.nan)
+    steps[np.diff(starts.cumsum()[read], prepend=0) > 0] = np.nan
     if not (abs(steps) > 0).any():
         return 0.0
     return 3.0 * (ages_of(steps != 0).max() + 1)

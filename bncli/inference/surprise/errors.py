@@ -104,7 +104,8 @@ def judge_numbers(plan: Plan, state: State, linear: Linear, work: Work) -> float
         judged = error if linear.weights[v] > 0 else 0.0
         work.errors[v] = work.errors[v] if plan.cards[v] else judged
     for v in range(count):
-        read = (state.doubts[v] == 0) & (state.doubts[count + v] == 0)
-        repeated = read & (state.values[v] == state.values[count + v])
-        state.repeats[v] = state.repeats[v] + 1 if repeated else 0.0
+        read = linear.precisions[v] > 0
+        repeats = state.repeats[v] + 1 if state.values[v] == state.last[v] else 0.0
+        state.repeats[v] = repeats if read else state.repeats[v]
+        state.last[v] = state.values[v] if read else state.last[v]
     return linear.constant[0] + squares / 2

@@ -49,7 +49,8 @@ class State(NamedTuple):
     fast: Float1  # running means of each variable's errors
     slow: Float1
     spread: Float1  # and of their squares
-    repeats: Float1
+    last: Float1  # each number's last reading, or NaN
+    repeats: Float1  # of it, with any blanks between
     guilt: Float1  # the running sum of what wrong readings of each variable would explain
     counted: Float1  # the part of that which later errors will revise
 
@@ -91,4 +92,4 @@ def bare_plan(variables: Sequence[Variable], series: Series) -> Plan:
 
 def new_state(plan: Plan) -> State:
     count, depth = len(plan.cards), plan.lags.max(initial=1) + 1
-    return State(np.zeros(1, np.int64), *np.zeros((4, depth * count)), *np.zeros((6, count)))
+    return State(np.zeros(1, np.int64), *np.zeros((4, depth * count)), *np.zeros((7, count)))

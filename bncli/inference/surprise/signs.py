@@ -46,7 +46,7 @@ def score_of(plan: Plan, state: State, work: Work) -> float:
     for v in range(count):
         score = max(score, work.blames[v])
         if plan.cards[v] == 0:
-            work.stuck[v] = 0 < plan.frozen[v] < state.repeats[v]
+            work.stuck[v] = state.doubts[v] == 0 and 0 < plan.frozen[v] < state.repeats[v]
         if work.stuck[v]:
             score = max(
                 score, STRANGE_SCORE if plan.cards[v] else state.repeats[v] / plan.frozen[v]

@@ -79,7 +79,7 @@ def _reset(plan: Plan, state: State) -> None:
             state.doubts[place] = 1.0 if plan.cards[v] else plan.variances[v]
             state.products[place] = state.squares[place] = 0.0
         state.fast[v] = state.slow[v] = state.repeats[v] = state.guilt[v] = state.counted[v] = 0.0
-        state.spread[v] = 1.0
+        state.spread[v], state.last[v] = 1.0, math.nan
 
 
 @inline

@@ -131,7 +131,7 @@ class Census:
             return Kind.DATES
         share = _NAMED_ID_SHARE if self._last_word == "id" else _ID_SHARE
         unique = self.distinct >= share * self.filled
-        if self._are_codes():
+        if self.are_codes():
             return Kind.ID if unique else Kind.CODES
         if 2 * len(self.numbers) < self.distinct and not self.mostly(GROUPED_NUMBER):
             return Kind.ID if unique else Kind.LABELS
@@ -183,7 +183,7 @@ class Census:
         count = len(self.numbers)
         if count < _FEWEST_READINGS or np.ptp(self.numbers) + 1 < _GAPS * count:
             return False
-        if not (self.whole and self.numeric) or self._are_codes() or self._are_dates_in_digits():
+        if not (self.whole and self.numeric) or self.are_codes() or self._are_dates_in_digits():
             return False
         beside = self._measured and count > _RATINGS
         return self._bring_new_values(_NEW_SHARE_IF_MEASURED if beside else _NEW_SHARE)
@@ -227,7 +227,7 @@ class Census:
             for step in _CLOCK_STEPS
         )
 
-    def _are_codes(self) -> bool:
+    def are_codes(self) -> bool:
         if not (self.whole and len(self.numbers) and self.numbers.min() >= 0):
             return False
         if self._last_word in _CODE_WORDS:

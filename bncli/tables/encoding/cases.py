@@ -51,6 +51,7 @@ class CaseEncoder:
             self._remedy = f" ({spelled('unknown', 'missing')} treats such cells as unobserved)"
         self._rows = 0
         self._unknown: Counter[str] = Counter()
+        self._strange: Counter[str] = Counter()  # those of them that are `unseen`
         self.groups = Groups()
         self.unseen = np.zeros((len(variables), 0), bool)  # the last batch's new labels, [v, row]
 
@@ -75,7 +76,8 @@ class CaseEncoder:
                 v, lookup = self._lookups[name]
                 found = self._found(lookup, column, table)
                 codes[v], numbers[v] = found.codes, found.numbers
-                self.unseen[v, found.unknown] = not is_numeric(lookup.variable)
+                self.unseen[v, found.unknown] = ~_are_words_among_numbers(lookup, found)
+                self._strange[name] += int(self.unseen[v, found.unknown].sum())
         measured = {
             v: np.full(table.rows, np.nan) if (given := numbers.get(v)) is None else given
             for v, variable in enumerate(self._variables)
@@ -109,7 +111,7 @@ class CaseEncoder:
     def _are_outages(self, lookup: Lookup, found: Found) -> bool:
         """In a log, words such as Bad Input among numbers are blanks, as they are in training."""
         misspelt = any(map(STARTS_AS_NUMBER.match, found.column.labels()))
-        return bool(self._clock and lookup.variable.continuous and not misspelt)
+        return bool(self._clock and not misspelt and _are_words_among_numbers(lookup, found).all())
 
     def _check_spelling(self, names: list[str]) -> None:
         """A column that only just misses its variable would be lost as evidence."""
@@ -120,11 +122,15 @@ class CaseEncoder:
 
     def note_unknown(self, labels: bool = True) -> None:
         """Without `labels`, of the words among numbers alone."""
-        numeric = {each.name for each in self._variables if is_numeric(each)}
-        if counts := {
-            name: n for name, n in self._unknown.items() if n and (labels or name in numeric)
-        }:
+        if counts := self._unknown - (Counter() if labels else self._strange):
             note(f"values that are no state were taken as unobserved: {counts_text(counts)}")
+
+
+def _are_words_among_numbers(lookup: Lookup, found: Found) -> np.ndarray:
+    """For each unknown cell, whether it tells of a reading that failed, not of a new state."""
+    if not len(found.unknown) or is_numeric(lookup.variable) or not lookup.is_numbered:
+        return np.full(len(found.unknown), is_numeric(lookup.variable))
+    return np.isnan(np.asarray(found.column.take(found.unknown).as_numbers().numbers))
 
 
 def encode_cases(

@@ -73,6 +73,12 @@ class Lookup:
                 positions[number] = _UNKNOWN if number in positions else code
         return positions
 
+    @cached_property
+    def is_numbered(self) -> bool:
+        """Whether most states are numbers, as those of a switch or a coarse sensor are."""
+        states = self.variable.states
+        return 2 * sum(not math.isnan(number_of(state)) for state in states) > len(states)
+
     def number(self, value: Any) -> float:
         """NaN unless the value is a number."""
         return min(max(number_of(label_of(value).strip()), -LARGEST), LARGEST)

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from bncli.errors import InputError, listing
 from bncli.limits import MAX_STATES
+from bncli.model.dataset import MISSING
 from bncli.model.variable import Variable
 from bncli.progress import note
 from bncli.spelling import spelled
@@ -21,6 +23,7 @@ from bncli.tables.encoding.lookup import LARGEST, not_a_number, remedy
 from bncli.tables.encoding.measurements import binned_variable, continuous_variable
 
 _LEFT_OUT = {Kind.DATES: "timestamps", Kind.ID: "IDs", Kind.COUNTER: "IDs"}
+_FEWEST_BATCHES = 5  # fewer labels that each come once are rather modes, which will come again
 
 
 @dataclass
@@ -28,13 +31,13 @@ class Chooser:
     """Chooses for one table's columns, and keeps what it decided for the notes.
 
     `weights` count the rows towards edges and ranges. Bins with a `density` score numbers. In a
-    table that is `timed`, a word among numbers is a blank. `measured` is as for `Census`, and
+    table with `times`, a word among numbers is a blank. `measured` is as for `Census`, and
     `markers` as for `Table`.
     """
 
     weights: np.ndarray | None
     density: bool
-    timed: bool
+    times: np.ndarray | None
     measured: bool
     markers: Sequence[str] | None
     left_out: dict[str, str] = field(default_factory=dict)  # what each such column holds
@@ -59,6 +62,8 @@ class Chooser:
         if census.has_words and census.distinct > MANY_VALUES:
             census = Census(with_plain_numbers(column), self.measured, self.weights)
         kind = census.kind
+        if kind in (Kind.LABELS, Kind.CODES) and self._never_return(census):
+            kind = Kind.MEASUREMENT if census.numeric and not census.are_codes() else Kind.ID
         if kind is Kind.COUNTER and binning.counters:
             self._add("these look like IDs, but are taken as numbers", column.name)
             kind = Kind.MEASUREMENT
@@ -76,6 +81,25 @@ class Chooser:
         elif len(census.numbers) > 2 and census.numeric:
             self._words |= dict.fromkeys(w for w in census.labels if math.isnan(number_of(w)))
         return self._of_labels(column.as_labels())
+
+    @property
+    def timed(self) -> bool:
+        return self.times is not None
+
+    def _never_return(self, census: Census) -> bool:
+        """Whether a log's first labels are all gone by its end, as those of batches are. Later
+        rows will then bring only new ones."""
+        if self.times is None or census.column.declared or census.distinct < _FEWEST_BATCHES:
+            return False
+        codes, (early, late) = census.column.as_labels().codes, self._first_and_last_third
+        first, last = (set(np.unique(codes[rows]).tolist()) - {MISSING} for rows in (early, late))
+        return len(first) > 1 and len(last) > 1 and not first & last
+
+    @cached_property
+    def _first_and_last_third(self) -> tuple[np.ndarray, np.ndarray]:
+        assert self.times is not None
+        early, late = np.nanquantile(self.times, [1 / 3, 2 / 3])
+        return self.times <= early, self.times >= late
 
     @property
     def left_out_times(self) -> bool:

@@ -52,6 +52,17 @@ def positions(names: Sequence[str], long: Sequence[str]) -> list[int]:
     return [names.index(name) for name in long]
 
 
+def tag_and_value(names: Sequence[str]) -> tuple[str, str]:
+    """The likely ones among these columns, or else placeholders."""
+    tag = next(filter(_TAG_NAME.search, names), None)
+    value = next(filter(_VALUE_NAME.fullmatch, names), None)
+    if len(names) == 2:
+        return (
+            (names[1], names[0]) if tag == names[1] or value == names[0] else (names[0], names[1])
+        )
+    return tag or "TAG", value or "VALUE"
+
+
 def _with_own_labels(column: Column) -> Column:
     used, codes = np.unique(np.append(column.codes, MISSING), return_inverse=True)
     return Column(column.name, [column.values[i] for i in used[1:]], codes[:-1] - 1)

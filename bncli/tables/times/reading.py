@@ -1,6 +1,7 @@
 """Reading the time of each row, from one column or from a date and a time of day."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from bncli.tables.columns.labels import label_of, number_of
 from bncli.tables.table import Table
 from bncli.tables.times import dates
 
+_DIGIT_MONTH = re.compile(r"^((?:1[6-9]|2[01])\d\d)(0[1-9]|1[0-2])$")  # 202503
 _HOUR = 3600
 _SAMPLE = 100
 _SUNDAY = 3  # days after 1 January 1970
@@ -33,7 +35,9 @@ def clock_of(table: Table, names: Sequence[str], every: Any = None) -> Clock:
     numbers = first.as_numbers()
     counter = len(numbers.values) < len(found := numbers.distinct_numbers())
     sample = [f"{number:.0f}" for number in found[:: 1 + len(found) // _SAMPLE]]
-    counter &= not any(all(map(form.fullmatch, sample)) for form in (DIGIT_DATE, EPOCH))
+    counter &= not any(
+        all(map(form.fullmatch, sample)) for form in (DIGIT_DATE, _DIGIT_MONTH, EPOCH)
+    )
     if counter and len(columns) == 2:
         raise InputError(f"of two columns for {spelled('time')}, {first.name!r} must hold dates")
     return Clock(
@@ -111,7 +115,7 @@ class TimeReader:
         if self.clock.counter:
             return np.array(column.as_numbers().numbers)
         column = column.as_labels()
-        labels = column.labels()
+        labels = [_DIGIT_MONTH.sub(r"\1-\2-01", label) for label in column.labels()]
         self._order = table.date_order or self._order or _order(column, table)
         seconds = np.full(len(labels), np.nan)
         if any(map(EPOCH.fullmatch, labels[:1])):  # in seconds, or in thousandths and so on

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import bncli
 from bncli.learning.strategies.series.learn import size_of
@@ -234,3 +235,48 @@ def test_rows_that_share_a_time_are_forecast_and_simulated_so(rows, later, tmp_p
     ahead = pd.to_datetime(bncli.predict(network, data, ahead=5)["time"])
     assert ((ahead - data["time"].max()) / pd.Timedelta("1h")).tolist() == later
     assert bncli.sample(network, 10)["time"].value_counts(sort=False).tolist() == [4, 4, 2]
+
+
+@pytest.mark.parametrize(
+    "step", ["28D", "30D", "91D", "364D", "MS", "ME", "QS", "QE", "YS", pd.DateOffset(months=1)]
+)
+def test_times_follow_the_calendar_only_if_the_log_did(step):
+    times = pd.date_range("1990-01-15 06:00", periods=43, freq=step)
+    data = log(40).assign(time=times[:40])
+    network = bncli.learn(data, time="time")
+    assert list(pd.to_datetime(bncli.predict(network, data, ahead=3)["time"])) == list(times[40:])
+    days = pd.to_datetime(bncli.sample(network, 12)["time"]).dt.day
+    assert (days == 1).all() != str(step).endswith("D")
+
+
+def test_months_in_six_digits_are_dates():
+    data = log(36).assign(time=pd.date_range("2023-01", periods=36, freq="MS").strftime("%Y%m"))
+    ahead = bncli.predict(bncli.learn(data, time="time"), data, ahead=2)
+    assert ahead["time"].tolist() == ["2026-01-01", "2026-02-01"]
+
+
+@pytest.mark.parametrize("read", ["every 2nd row", "every 10th row", "a tenth, at random"])
+@pytest.mark.parametrize(("slope", "rise"), [(1.0, 5.0), (0.95, 0.0)])
+def test_a_sensor_that_is_seldom_read_moves_at_its_own_pace(read, slope, rise):
+    random, rows = np.random.default_rng(0), np.arange(6000)
+    truth = lfilter([1], [1, -slope], random.normal(rise, 1, 6000))
+    kept = (
+        random.random(6000) < 0.1 if "random" in read else rows % (10 if "10" in read else 2) == 0
+    )
+    data = log(6000)[["time", "x"]].assign(slow=np.where(kept, truth, np.nan))
+    network = bncli.learn(data[:4000], time="time")
+    assert network.series.tables[1] == pytest.approx([rise, slope, 1], rel=0.02, abs=0.25)
+    assert network.series.tables[1][1] == pytest.approx(slope, abs=0.02)
+    assert 0.85 <= bncli.evaluate(network, data[4000:], target="slow")["coverage"] <= 0.95
+
+
+def test_a_sensor_that_is_seldom_read_follows_those_that_tell_more_than_its_past():
+    data = log().assign(y=lambda frame: frame["y"].where(frame.index % 10 == 0))
+    assert [arc for arc in arcs(bncli.learn(data, time="time")) if arc[2] == "y"] == [("x", 3, "y")]
+
+
+def test_a_counter_with_many_blanks_keeps_its_rate():
+    data = log(3000).assign(total=np.random.default_rng(0).poisson(5, 3000).cumsum())
+    data["total"] = data["total"].where(np.random.default_rng(1).random(3000) < 0.3)
+    ahead = bncli.predict(bncli.learn(data, time="time"), data, ["total"], ahead=100)
+    assert ahead["total_predicted"].diff().mean() == pytest.approx(5, abs=0.4)

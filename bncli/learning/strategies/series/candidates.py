@@ -16,7 +16,10 @@ class Candidates:
 
     def allows(self, child: int, parent: Lagged | Column, lags: int) -> bool:
         u, lag = parent[:2]
-        if lag + (isinstance(parent, Column) and parent.change) > lags:
+        is_change = isinstance(parent, Column) and parent.change
+        if lag + is_change > lags:
+            return False
+        if u in self._design.sparse and (u == child or is_change):  # its last value is no lag
             return False
         in_time = lag > 0 or self._rank[u] < self._rank[child]
         return in_time and (u == child or bool(self._problem.constraints.allowed[child, u]))

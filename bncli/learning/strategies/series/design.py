@@ -13,6 +13,8 @@ from bncli.spelling import spelled
 
 _DRIFTING = 0.3  # the share of a column's variance that lies between the means of its stretches
 JUMPING = 20.0  # the kurtosis of its changes, which is 3 for normal ones
+_TRENDING = 4.0  # standard errors of its mean change
+ENOUGH_ROWS = 0.25  # of those that have a variable; with fewer, its blanks are not just left out
 _MOST_COLUMNS = 5_000
 _MOST_CELLS = 20_000_000  # of more rows, an even sample is taken
 
@@ -28,13 +30,22 @@ class Column(NamedTuple):
 class Design:
     """A blank takes the last value before it, and `known` says where that was not needed.
 
-    `readings` are the rows of `data` in order, with numbers as standard scores.
+    `readings` are the rows of `data` in order, with numbers as standard scores. A number is
+    `sparse` if it is seldom read in two rows running, and has the mean rows from one to the next.
     """
 
     def __init__(self, data: Dataset, readings: np.ndarray, starts: np.ndarray, lags: int) -> None:
         self.variables, self.lags = data.variables, lags
         self.continuous = [v for v, each in enumerate(data.variables) if each.continuous]
         self.drifting = {v for v in self.continuous if lags and _drifts(readings[:, v])}
+        self.trending = {v for v in self.drifting if _trends(readings[:, v])}
+        gapped = [v for v in self.continuous if lags and np.isnan(readings[:, v]).any()]
+        self._waits = {v: _waits(readings[:, v], starts) for v in gapped}
+        self.sparse = {
+            v: float(waits[waits > 0].mean())
+            for v, waits in self._waits.items()
+            if (waits == 1).sum() < ENOUGH_ROWS * (waits > 0).sum()
+        }
         self.columns = [Column(v, lag) for lag in range(lags + 1) for v in self.continuous]
         self.columns += [Column(v, lag, True) for lag in range(lags) for v in sorted(self.drifting)]
         self.labels = [
@@ -59,7 +70,12 @@ class Design:
 
     def _values(self, column: Column) -> np.ndarray:
         values, rows = self._filled[column.variable], self._rows - column.lag
-        return values[rows] - values[rows - 1] if column.change else values[rows]
+        if not column.change:
+            return values[rows]
+        changes = values[rows] - values[rows - 1]
+        if wait := self.sparse.get(column.variable):
+            return _over_equal_waits(changes, self._waits[column.variable][rows], wait)
+        return changes
 
     def plain_variance(self, v: int) -> float:
         """Of the errors of its mean or of its last value, whichever foretells it better."""
@@ -71,6 +87,12 @@ class Design:
     def known(self, cells: list[Lagged]) -> np.ndarray:
         """Whether each row has all of these."""
         return np.all([self._known[v, self._rows - lag] for v, lag in cells], axis=0)
+
+    def follows_itself(self, v: int) -> np.ndarray:
+        """Whether each row has it, and had it in the row before; if sparse, in any row before."""
+        if v in self.sparse:
+            return self._waits[v][self._rows] > 0
+        return self.known([Lagged(v, 0), Lagged(v, 1)])
 
 
 def cells_of(column: Column) -> list[Lagged]:
@@ -92,3 +114,22 @@ def _drifts(column: np.ndarray) -> bool:
     changes = np.diff(known)
     jumps = changes.var() < known.var() and kurtosis(changes) > JUMPING
     return bool(jumps or np.var(means) > _DRIFTING * known.var())
+
+
+def _trends(column: np.ndarray) -> bool:
+    """Whether it keeps going one way, as a counter does, so that new rows will leave its range."""
+    changes = np.diff(column[~np.isnan(column)])
+    return bool(abs(changes.mean()) * np.sqrt(len(changes)) > _TRENDING * changes.std())
+
+
+def _waits(column: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The rows since the last reading of its series; 0 for a blank, and for the first reading."""
+    read, waits = np.flatnonzero(~np.isnan(column)), np.zeros(len(column), np.int32)
+    waits[read[1:]] = np.diff(read) * (np.diff(starts.cumsum()[read]) == 0)
+    return waits
+
+
+def _over_equal_waits(changes: np.ndarray, waits: np.ndarray, usual: float) -> np.ndarray:
+    """A random walk's changes as they would be after the `usual` wait; 0 where there is none."""
+    rate = changes[waits > 0].sum() / max(waits.sum(), 1)
+    return (waits > 0) * (rate * usual + (changes - rate * waits) * np.sqrt(usual / waits.clip(1)))

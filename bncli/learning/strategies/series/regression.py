@@ -7,7 +7,7 @@ import numpy as np
 from bncli.inference.surprise.calibration import STRETCHES
 from bncli.learning.continuous.estimator import fit_gaussian
 from bncli.learning.fit.counts import smooth
-from bncli.learning.strategies.series.design import Column, Design, cells_of
+from bncli.learning.strategies.series.design import ENOUGH_ROWS, Column, Design, cells_of
 from bncli.model.series import Family, Lagged
 from bncli.scoring.moments import configurations_of, moments_of
 
@@ -39,9 +39,15 @@ class Regression:
         self._design, self._choice, self._floor, self._prior = design, choice, floor, pseudo_count
         self._variable = design.variables[choice.child.variable]
         self.family = family_of(design, choice)
-        read = design.known([Lagged(choice.child.variable, 0)])
+        v = choice.child.variable
+        read = design.known([Lagged(v, 0)])
         whole = read & design.known(list(self.family)) if self.family else read
-        self._weights = design.weights * (whole if 4 * whole.sum() >= read.sum() else read)
+        self._wait = design.sparse.get(v) if Lagged(v, 1) in self.family else None
+        if self._wait or whole.sum() < ENOUGH_ROWS * read.sum():
+            # A change over several rows must not be fitted as that of one.
+            own_past = self._variable.continuous and Lagged(v, 1) in self.family
+            whole = design.follows_itself(v) if own_past else read
+        self._weights = design.weights * whole
         self._cards = [design.variables[u].card for u, _ in choice.labels]
         self._places, count = configurations(design, choice.labels)
         places, count = design.stretches * count + self._places, STRETCHES * count
@@ -96,7 +102,7 @@ class Regression:
                 wide[..., 1 + numbers.index(cell)] += sign * table[..., place]
         for cell in cells_of(self._choice.child)[1:]:
             wide[..., 1 + numbers.index(cell)] += 1
-        return wide
+        return _for_one_row(wide, self._wait) if self._wait else wide
 
     def _rows(self, stretch: int) -> np.ndarray:
         return np.flatnonzero((self._design.stretches == stretch) & (self._weights > 0))
@@ -108,3 +114,14 @@ class Regression:
     def _errors(self, table: np.ndarray, rows: np.ndarray) -> np.ndarray:
         values = self._values[:, rows]
         return values[-1] - table[:, 0] - np.einsum("rc,cr->r", table[:, 1:-1], values[:-1])
+
+
+def _for_one_row(table: np.ndarray, rows: float) -> np.ndarray:
+    """The autoregression that, applied so many rows running, gives this one of a single lag."""
+    intercept, slope, variance = table
+    slope = max(slope, 0.0) ** (1 / rows)
+
+    def summed(ratio: float) -> float:
+        return rows if abs(ratio - 1) < 1e-9 else (1 - ratio**rows) / (1 - ratio)
+
+    return np.array([intercept / summed(slope), slope, variance / summed(slope**2)])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bncli.errors import InputError
-from bncli.model.chronology import Chronicle, readings_of, step_and_gap
+from bncli.model.chronology import Chronicle, readings_of, timeline_of
 from bncli.model.dataset import Dataset
 from bncli.model.series import Timeline
 from bncli.progress import note
@@ -21,7 +21,7 @@ def in_order(data: Dataset, group: str | None) -> tuple[Dataset, np.ndarray, Tim
             raise InputError("no row has a time")
         note(f"{untimed:,} rows have no time, and are left out")
         data = data.take_rows(~np.isnan(data.times))
-    timeline = Timeline(clock, group, *step_and_gap(data, clock.counter, clock.every))
+    timeline = timeline_of(data, clock, group)
     runs = list(Chronicle(timeline).runs(data, sort=True))
     data = data.take_rows(np.concatenate([run.rows for run in runs]))
     starts = np.concatenate([run.starts for run in runs])

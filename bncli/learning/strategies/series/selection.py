@@ -29,6 +29,8 @@ _MOST_COLUMNS = 12
 _MOST_STATES = 1_000  # of a number's label parents together
 _RUNNERS_UP = 8  # columns that were not chosen without labels, but may be with them
 _LABELS_TRIED = 2
+# Nats a row. A slope that chance gave the level of a counter errs more and more in later rows.
+_TREND_MARGIN = 0.05
 
 
 class Selector:
@@ -98,18 +100,37 @@ class Selector:
 
     def _number(self, v: int, lags: int, rule: Criterion) -> Choice:
         """What drifts enters by its changes, unless its levels do better on every stretch."""
+        design = self._design
         levels = self._on_columns(Column(v, 0), lags, rule, set())
-        drifting = self._design.drifting
-        if not (
-            lags and drifting.intersection([v, *(u for u, _ in family_of(self._design, levels))])
-        ):
+        if lags and v in design.sparse:
+            return self._sparse_number(levels)
+        involved = {v, *(u for u, _ in family_of(design, levels))}
+        if not (lags and design.drifting & involved):
             return levels
-        changes = self._on_columns(Column(v, 0, v in drifting), lags, rule, drifting)
-        if len(family_of(self._design, changes)) > self._candidates.most_parents:
+        changes = self._on_columns(Column(v, 0, v in design.drifting), lags, rule, design.drifting)
+        if len(family_of(design, changes)) > self._candidates.most_parents:
             return levels
-        first, second = self.regression(levels), self.regression(changes)
-        better = all(first.loss(k) < second.loss(k) for k in range(STRETCHES) if k != self.without)
-        return levels if better else changes
+        return levels if self._is_better(levels, changes) else changes
+
+    def _sparse_number(self, others: Choice) -> Choice:
+        """The other variables or its own last reading, whichever foretells it better. The rows
+        between its readings do not show how the two would act together."""
+        design, v = self._design, others.child.variable
+        if self._problem.constraints.required[v] or not self._candidates.most_parents:
+            return others
+        own = Choice(Column(v, 0), (), (design.columns.index(Column(v, 1)),))
+        if v in design.drifting and not self._is_better(own, Choice(Column(v, 0, True))):
+            own = Choice(Column(v, 0, True))
+        return own if sum(self._losses(own)) < sum(self._losses(others)) else others
+
+    def _is_better(self, levels: Choice, changes: Choice) -> bool:
+        involved = {levels.child.variable, *(u for u, _ in family_of(self._design, levels))}
+        margin = _TREND_MARGIN * bool(involved & self._design.trending)
+        return bool((self._losses(levels) + margin < self._losses(changes)).all())
+
+    def _losses(self, choice: Choice) -> np.ndarray:
+        regression = self.regression(choice)
+        return np.array([regression.loss(k) for k in range(STRETCHES) if k != self.without])
 
     def _on_columns(self, child: Column, lags: int, rule: Criterion, drifting: set[int]) -> Choice:
         design, v = self._design, child.variable
