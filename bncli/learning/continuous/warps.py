@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bncli.learning.continuous.knots import Knots, fit_warp
+from bncli.learning.continuous.knots import Knots, fit_warp, with_tails
 from bncli.learning.continuous.scales import Scales
 from bncli.model.dataset import MISSING, Dataset
 from bncli.model.measurement import Measurement
@@ -34,8 +34,8 @@ def with_warps(data: Dataset, only_needed: bool = False) -> Dataset:
         if not len(numbers) or (spread := numbers.max() / 2 - numbers.min() / 2) == 0:
             continue
         if not 1 / _SAFE < spread < _SAFE:
-            warps[v] = fit_warp(numbers, weights, measurement)
-        elif not only_needed and len(knots := fit_warp(numbers, weights, measurement)) > 2:
+            warps[v] = fit_warp(numbers, weights)
+        elif not only_needed and len(knots := fit_warp(numbers, weights)) > 2:
             optional[v] = knots
     data = _warped(data, warps)
     return _warped(data, {v: optional[v] for v in _worthwhile(data, optional)})
@@ -52,8 +52,9 @@ def unexplained(data: Dataset) -> dict[int, float]:
 def _warped(data: Dataset, warps: dict[int, Knots]) -> Dataset:
     variables = list(data.variables)
     for v, knots in warps.items():
-        measurement = replace(variables[v].measurement or Measurement(), warp=knots)
-        variables[v] = replace(variables[v], measurement=measurement)
+        measurement = variables[v].measurement or Measurement()
+        knots = with_tails(knots, data.numbers[v][data.codes[v] != MISSING], measurement)
+        variables[v] = replace(variables[v], measurement=replace(measurement, warp=knots))
     return replace(data, variables=tuple(variables)) if warps else data
 
 

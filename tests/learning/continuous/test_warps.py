@@ -91,3 +91,17 @@ def test_the_fit_of_a_knot_is_that_of_numbers_spread_between_the_points(rng):
         warp, weights = Measurement(warp=knots), masses.repeat(2000) / 2000
         variance = np.cov(warp.warped(numbers), aweights=weights, ddof=0)
         assert fit == pytest.approx(weights @ warp.log_slope(numbers) - np.log(variance) / 2)
+
+
+def test_two_top_values_that_chance_put_together_make_no_steep_end(rng):
+    column = np.sort(rng.lognormal(size=100))
+    column[-2] = 0.9999 * column[-1]
+    warp = with_warps(table(column)).variables[0].measurement
+    assert warp.warp and 2.5 < warp.warped(np.array([1.25 * column[-1]]))[0] < 3.5
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_reading_just_beyond_a_sharp_edge_is_unlikely_but_not_absurd(rng, way):
+    warp = with_warps(table(way * rng.random(5000))).variables[0].measurement
+    edge, beyond, far = way * warp.warped(way * np.array([1, 1.2, 5]))
+    assert edge + 1 < beyond < edge + 4 < far

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from bncli.inference.propagator import Propagator, log_probabilities
+from bncli.learning.continuous.knots import with_tails
 from bncli.learning.deadline import Deadline
 from bncli.learning.problem import Problem
 from bncli.model.bin_densities import fit_quantiles
@@ -51,10 +52,11 @@ def with_matched_warps(network: Network, problem: Problem) -> Network:
     nothing = np.full((len(variables), 1), MISSING)
     priors = Propagator(network, cases=nothing).posteriors(nothing, {}, list(warped)).numbers
     for v, own in warped.items():
-        xs, ranks = _quantiles(Readings(data.numbers[v], data.weights), knots, own)
+        readings = Readings(data.numbers[v], data.weights)
+        xs, ranks = _quantiles(readings, knots, own)
         zs = own.warped(priors[v].quantile(ranks))
         if len(xs) > len(own.warp) and np.isfinite(zs).all() and (np.diff(zs) > 0).all():
-            warp = tuple(zip(xs, zs, strict=True))
+            warp = with_tails(tuple(zip(xs, zs, strict=True)), readings.seen, own)
             variables[v] = replace(variables[v], measurement=replace(own, warp=warp))
     matched, learned = replace(network, variables=tuple(variables)), network.learned.copy()
     learned["ll"] = _log_likelihood(matched, data, problem.deadline)
@@ -85,7 +87,8 @@ def _quantiles(readings: Readings, count: int, old: Measurement) -> tuple[np.nda
 
     The old inner knots are among them, since those mark any spike.
     """
-    shares, kept = readings.totals / readings.totals.sum(), [x for x, _ in old.warp[1:-1]]
+    shares, (low, high) = readings.totals / readings.totals.sum(), readings.values[[0, -1]]
+    kept = [x for x, _ in old.warp[1:-1] if low < x < high]
     levels = (1 - np.cos(np.linspace(0, np.pi, count + 2 - len(kept))[1:-1])) / 2
     places = np.union1d(
         shares.cumsum().searchsorted(levels), readings.values[:-1].searchsorted(kept)

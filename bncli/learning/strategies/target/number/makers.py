@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bncli.learning.continuous.knots import fit_warp
+from bncli.learning.continuous.knots import fit_warp, with_tails
 from bncli.learning.continuous.scales import Scales
 from bncli.learning.continuous.warps import with_warps
 from bncli.learning.problem import Problem
@@ -74,6 +74,7 @@ def _unskewed(data: Dataset, target: int) -> Dataset:
             known = data.codes[v] != MISSING
             numbers, z = data.numbers[v][known], scales.numbers(data, v)[known]
             if abs(np.sum(z**3)) > _SKEWED * np.sum(z**2):
-                warp = fit_warp(numbers, data.row_weights()[known], measurement)
+                knots = fit_warp(numbers, data.row_weights()[known])
+                warp = with_tails(knots, numbers, measurement)
                 variables[v] = replace(variable, measurement=replace(measurement, warp=warp))
     return replace(data, variables=tuple(variables))
