@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from bncli.learning.continuous.donors import similar_donors
 from bncli.model.dataset import MISSING, Dataset
 from bncli.native.threads import split
 
 _CELLS_PER_SLICE = 1 << 21
+_MOSTLY = 0.5  # of a column; so many values from random rows would drown what the real ones show
 
 
 def first_completion(data: Dataset, seed: int) -> Dataset:
@@ -29,6 +31,11 @@ def first_completion(data: Dataset, seed: int) -> Dataset:
         for column in (codes[v], numbers.get(v, codes[v])):
             column[blank] = column[donors]
     completed = replace(data, codes=codes, numbers=numbers)
+    for v in np.flatnonzero((data.codes == MISSING).mean(1) > _MOSTLY).tolist():
+        blank = data.codes[v] == MISSING
+        if (donors := similar_donors(completed, v, blank, rng)) is not None:
+            for column in (codes[v], numbers.get(v, codes[v])):
+                column[blank] = column[donors]
     for v in np.flatnonzero(unobserved).tolist():
         codes[v] = nearest_seeds(completed, data.cards[v], rng)
     return replace(completed, codes=codes)

@@ -312,3 +312,14 @@ def test_a_hidden_variable_gets_one_pass_of_em_once_the_time_is_up(monkeypatch):
     network = bncli.learn(plant(300, blanks=0.2), hidden=3, time_limit=1e-9)
     assert passes.count(3) == 1
     assert network.hidden and network.learned["timed_out"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_mostly_blank_column_is_filled_from_those_that_tell_of_it(seed):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(4000, 3)), columns=["a", "b", "noise"])
+    frame["site"] = rng.choice(["north", "south"], 4000)
+    truth = frame["a"] - frame["b"] + 2 * (frame["site"] == "north") + rng.normal(0, 0.3, 4000)
+    frame["lab"] = truth.where(rng.random(4000) < 0.02)
+    filled = bncli.predict(bncli.learn(frame), frame, fill=True)["lab"]
+    assert np.sqrt(np.mean((filled - truth) ** 2)) < 0.5
