@@ -173,3 +173,22 @@ def test_ctrl_c_ends_every_share_if_there_is_a_result():
     with whole.aside().interruptible():
         raise KeyboardInterrupt
     assert early.passed() and not early.allows() and whole.interrupted and not whole.timed_out
+
+
+def test_the_claim_for_a_short_table_is_not_flattered_by_its_cuts():
+    def rows(count, seed):
+        x, noise = np.random.default_rng(seed).normal(size=(2, count))
+        return pd.DataFrame({"x": x, "y": np.digitize(x + 0.3 * noise, [-1, -0.4, 0, 0.4, 1])})
+
+    models, fresh = [bncli.learn(rows(40, seed), target="y") for seed in range(8)], rows(1000, 99)
+    claimed = np.mean([model.learned["target"]["log_loss"] for model in models])
+    found = np.mean([bncli.evaluate(m, fresh, unknown="missing")["log_loss"] for m in models])
+    assert claimed > found - 0.15
+
+
+def test_one_large_number_does_not_hide_what_predicts_a_short_table():
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        sales = random.lognormal(0, 1.5, 25)
+        table = pd.DataFrame({"sales": sales, "volume": sales * random.lognormal(0, 0.2, 25)})
+        assert bncli.learn(table, target="volume").learned["target"]["model"] != "prior"

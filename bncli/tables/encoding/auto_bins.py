@@ -1,6 +1,7 @@
 """Choosing the cuts of a numeric column, and how many, from its rows and their classes."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ SPIKE_SHARE = 0.15  # of the rows: no Gaussian fits a column with such a spike
 # The most bins of equal count. A target's learner smooths over neighbours, so it can use more.
 _MOST_PLAIN, _MOST_WITH_TARGET = 8, 16
 _MOST_CLASS_CUTS = 31
+# Among fewer rows, a cut between classes must improve on the bins of equal count. Else it mostly
+# follows chance, and flatters the rows that are later held out.
+_FEW_ROWS = 500
 _MOST_TRIED = 2048  # places at which a cut between classes may fall
 _NEAR = 1 / 3  # of a bin's rows: a cut of equal count gives way to another cut that is so near
 
@@ -29,8 +33,10 @@ def auto_edges(
     if len(values) < 2:
         return ()
     cuts = [cut for k in readings.far for cut in (k - 1, k)]
-    cuts += [] if classes is None else _class_cuts(readings, classes)
     bins = min(_bin_count(totals.sum(), classes is not None), most_bins)
+    if classes is not None:
+        plain = _equal_cuts(totals, bins, []) if totals.sum() < _FEW_ROWS else []
+        cuts += _class_cuts(readings, classes, plain)
     common = np.flatnonzero(totals * bins >= totals.sum())
     spikes = np.union1d(common, readings.spikes(SPIKE_SHARE)).astype(int)
     if len(values) <= bins:
@@ -64,8 +70,8 @@ class _Split(NamedTuple):
     end: int
 
 
-def _class_cuts(readings: Readings, classes: np.ndarray) -> list[int]:
-    """Split the range again and again by entropy, the best first, as long as MDL allows it."""
+def _class_cuts(readings: Readings, classes: np.ndarray, given: list[int]) -> list[int]:
+    """Split the ranges between the `given` cuts by entropy, the best first, while MDL allows it."""
     numbers, values = readings.numbers, readings.values
     weights = np.ones(len(numbers)) if readings.weights is None else readings.weights
     used = ~np.isnan(numbers) & (weights > 0) & (classes != MISSING)
@@ -76,16 +82,19 @@ def _class_cuts(readings: Readings, classes: np.ndarray) -> list[int]:
     cells = np.searchsorted(values[ends], numbers[used]) * width + classes[used]
     counts = np.bincount(cells, weights[used], len(ends) * width).reshape(-1, width)
     cuts: list[int] = []
-    waiting = _splits(counts, 0, len(ends))
+    bounds = np.unique([0, *np.searchsorted(ends, given, "right"), len(ends)]).tolist()
+    price = math.log(max(counts.sum(), 1)) if given else 0.0
+    waiting = [split for part in pairwise(bounds) for split in _splits(counts, *part, price)]
     while waiting and len(cuts) < _MOST_CLASS_CUTS:
         waiting.remove(best := max(waiting))
         cuts.append(int(ends[best.cut - 1]))
-        waiting += _splits(counts, best.start, best.cut) + _splits(counts, best.cut, best.end)
+        for part in pairwise((best.start, best.cut, best.end)):
+            waiting += _splits(counts, *part, price)
     return cuts
 
 
-def _splits(counts: np.ndarray, start: int, end: int) -> list[_Split]:
-    """The best split of a range, if it passes Fayyad and Irani's test."""
+def _splits(counts: np.ndarray, start: int, end: int, price: float) -> list[_Split]:
+    """The best split of a range, if it passes Fayyad and Irani's test by `price` nats."""
     whole, left = counts[start:end].sum(0), counts[start : end - 1].cumsum(0)
     if end - start < 2 or whole.sum() <= 1:
         return []
@@ -98,7 +107,8 @@ def _splits(counts: np.ndarray, start: int, end: int) -> list[_Split]:
     ]
     naming_classes = math.log(3 ** int(np.count_nonzero(whole)) - 2)
     cost = math.log(whole.sum() - 1) + naming_classes - spreads[0] + spreads[1] + spreads[2]
-    return [_Split(gains[best], start, start + best + 1, end)] if gains[best] > max(cost, 0) else []
+    passes = gains[best] > max(cost, 0) + price
+    return [_Split(gains[best], start, start + best + 1, end)] if passes else []
 
 
 def _entropy(counts: np.ndarray) -> np.ndarray:

@@ -97,11 +97,13 @@ class _Trials:
         return [k for k in self.fits if k in ("prior", "regression") or self._lag(k, best) <= 2]
 
     def best(self) -> str | None:
-        """The prior, unless another leads it by more than a standard error."""
+        """The prior, unless another leads it by more than a standard error. One large number can
+        keep any lead in squares below that, so two in the absolute errors do as well."""
         if not len(self._weights):
             return None
         best = min(self.fits, key=lambda kind: _IMPORTANCE @ np.log(self._means(kind)))
-        return best if self._lag("prior", best) > 1 else "prior"
+        leads = self._lag("prior", best) > 1 or self._lag("prior", best, 0.5) > 2
+        return best if leads else "prior"
 
     def rmse(self, kind: str) -> float:
         """Given all inputs."""
@@ -110,10 +112,10 @@ class _Trials:
     def _means(self, kind: str) -> np.ndarray:
         return np.average(np.hstack(self._errors[kind]), 1, self._weights) + 1e-30
 
-    def _lag(self, kind: str, best: str) -> float:
-        """In standard errors."""
-        more = np.hstack(self._errors[kind]) - np.hstack(self._errors[best])
-        more = _IMPORTANCE / (self._means(best) + self._means(kind)) @ more
+    def _lag(self, kind: str, best: str, power: float = 1.0) -> float:
+        """In standard errors, of this power of the squared errors."""
+        more = np.hstack(self._errors[kind]) ** power - np.hstack(self._errors[best]) ** power
+        more = _IMPORTANCE / (self._means(best) + self._means(kind)) ** power @ more
         mean = np.average(more, weights=self._weights)
         variance = np.average((more - mean) ** 2, weights=self._weights) / self._weights.sum()
         return float(mean / math.sqrt(variance + 1e-30))
