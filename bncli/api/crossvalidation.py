@@ -105,14 +105,11 @@ class _Divided:
     ) -> None:
         self._table, self._whole, self._target, self._encoding = table, whole, target, encoding
         self._scored = np.ones(whole.rows, bool)
-        self._numbers: np.ndarray | None = None  # of a continuous target
         self.strange = 0  # held-out cells whose label the training rows lack
         if target is not None:
             v = position_of(target, {each.name: v for v, each in enumerate(whole.variables)})
             self._scored = whole.codes[v] != MISSING
-            if whole.variables[v].continuous:
-                self._numbers = whole.numbers[v]
-            else:
+            if not whole.variables[v].continuous:
                 self._table = replace(
                     table, declared={**table.declared, target: whole.variables[v]}
                 )
@@ -135,9 +132,12 @@ class _Divided:
     def rows(self, weights: np.ndarray) -> Dataset:
         """Under states and bins of their own."""
         part = self._part(weights)
-        if self._target and self._numbers is not None:  # fewer rows might be taken for classes
-            target = continuous_variable(self._target, Readings(self._numbers, weights))
-            part = replace(part, declared={**part.declared, self._target: target})
+        numbers = {  # among fewer rows, they might be taken for labels
+            each.name: continuous_variable(each.name, readings)
+            for v, each in enumerate(self._whole.variables)
+            if each.continuous and len((readings := Readings(self._whole.numbers[v], weights)).seen)
+        }
+        part = replace(part, declared={**part.declared, **numbers})
         return self._encoding.encode([part], weights[weights > 0])[0]
 
     def _part(self, weights: np.ndarray) -> Table:

@@ -108,3 +108,11 @@ def test_a_log_s_late_sensor_is_not_scored_before_it_was_learned():
     assert scores == pytest.approx(stats.norm.entropy() * -np.array([1, 1, 1, 1, 2]), abs=0.3)
     with pytest.raises(bncli.InputError, match="'late' is blank throughout"):
         bncli.crossval(data, time="t", target="late")
+
+
+def test_a_short_table_s_numbers_are_scored_in_every_fold(caplog):
+    data = pd.DataFrame(
+        np.random.default_rng(0).permutation(900)[:14].reshape(7, 2), columns=[*"ab"]
+    )
+    assert all(fold["ll"] < -10 for fold in bncli.crossval(data)["folds"])
+    assert "unobserved" not in caplog.text
