@@ -190,11 +190,33 @@ def test_whole_numbers_that_recur_or_are_codes_stay_labels():
     assert forms(written(counted, weights="count")) == "l"
 
 
+def test_codes_with_wide_gaps_stay_classes_though_a_few_are_rare():
+    codes = [11, 12, 13, 21, 22, 31, 32, 33, 41, 51, 52, 61]
+    job = [*np.resize(codes, 97), 71, 72, 81]
+    assert forms(written({"job": job, "x": SMOOTH[:100]})) == "lc"
+
+
+def test_a_short_run_of_settings_is_no_id():
+    table = pd.DataFrame({"dose": range(1, 21), "effect": 2 * np.arange(1, 21) + NORMAL[:20]})
+    assert bncli.learn(table, target="effect").arcs == [("dose", "effect")]
+
+
+@pytest.mark.parametrize(
+    "values", [[f"state {k}" for k in range(50)], [*range(18, 68)], [5.5, 6, 6.5, 7, 7.5, 8, 8.5]]
+)
+def test_a_frequency_table_of_one_column_has_the_variable_of_its_rows(values):
+    counts = 20 + np.arange(len(values)) % 7
+    rows = encode(pd.DataFrame({"x": np.repeat(values, counts)}), continuous=True)
+    for weights in (counts, counts / counts.sum()):
+        tally = encode(pd.DataFrame({"x": values, "n": weights}), weights="n", continuous=True)
+        assert tally.variables[0].states == rows.variables[0].states
+
+
 def test_a_short_table_s_ids_and_dates_do_not_stand_in_the_way_of_new_rows():
     table = pd.DataFrame({"no": range(24), "name": [f"car {k}" for k in range(24)]})
     table = table.assign(sold=pd.date_range("2025-03-01", periods=24), x=SMOOTH[:24])
     model = bncli.learn(table[:20].assign(y=2 * SMOOTH[:20] + NORMAL[-20:]), target="y")
-    assert list(model.names) == ["x", "y"]
+    assert list(model.names) == ["no", "x", "y"]
     found = bncli.predict(model, table[20:])["y_predicted"]
     assert found.tolist() == pytest.approx(2 * SMOOTH[20:24], abs=3)
 

@@ -25,6 +25,7 @@ _TAIL_SHARE = 0.05  # of the rows, which the largest quarter of a count's values
 _NEW_SHARE = 0.25
 _NEW_SHARE_IF_MEASURED = 0.02  # or this share, beside a measurement,
 _GAPS = 1.2  # and if their range has so many whole numbers for each; numbered classes fill theirs
+_WIDE_GAPS = 2.0  # numbers that recur, and yet leave such gaps, are rather codes
 _CLOSE_SHARE = 0.7  # of the steps of a counter, so many are 1 or 2
 _FEWEST_READINGS = 6  # different numbers, which show a measurement if they hardly repeat
 _READING_DIGITS = 5  # nobody names a level with so many
@@ -78,12 +79,18 @@ class Census:
     """What the filled cells of a column of distinct labels hold.
 
     In a table that is `measured`, having many numbers in some column, a few dates or counts are no
-    labels either. With `weights`, a row may stand for several cases.
+    labels either. With `weights`, a row may stand for several cases. In a frequency table of this
+    column alone, `tallied`, each value has one row however often it occurs.
     """
 
     def __init__(
-        self, column: Column, measured: bool = False, weights: np.ndarray | None = None
+        self,
+        column: Column,
+        measured: bool = False,
+        weights: np.ndarray | None = None,
+        tallied: bool = False,
     ) -> None:
+        self._tallied = tallied
         self.column, self._measured, self._weights = column, measured, weights
         counts, spelt = column.counts(), numbers_of(column.values)
         self.labels = list(compress(column.values, counts.tolist()))
@@ -130,12 +137,14 @@ class Census:
         if self.mostly(TIMESTAMP) or self._are_dates_in_digits():
             return Kind.DATES
         share = _NAMED_ID_SHARE if self._last_word == "id" else _ID_SHARE
-        unique = self.distinct >= share * self.filled
+        unique = self.distinct >= share * self.filled and not self._tallied
         if self.are_codes():
             return Kind.ID if unique else Kind.CODES
         if 2 * len(self.numbers) < self.distinct and not self.mostly(GROUPED_NUMBER):
             return Kind.ID if unique else Kind.LABELS
-        return Kind.COUNTER if unique and self._are_consecutive() else Kind.MEASUREMENT
+        # A short run of numbers may well be the settings of an experiment.
+        counter = unique and self.distinct > MANY_VALUES and self._are_consecutive()
+        return Kind.COUNTER if counter else Kind.MEASUREMENT
 
     def mostly(self, pattern: re.Pattern[str] | str) -> bool:
         """Whether most different cells are labels of this form."""
@@ -165,7 +174,7 @@ class Census:
             return False
         digits = [len(label.replace(".", "").strip("-0")) for label in self._sample()]
         varied = len(self.numbers) >= max(_FEWEST_READINGS, self.filled * 2 / 3)
-        return varied or bool(np.median(digits) >= _READING_DIGITS)
+        return (varied and not self._tallied) or bool(np.median(digits) >= _READING_DIGITS)
 
     def _are_counts(self) -> bool:
         """Whether a few whole numbers thin out into a tail, where new rows will bring new ones."""
@@ -185,12 +194,13 @@ class Census:
             return False
         if not (self.whole and self.numeric) or self.are_codes() or self._are_dates_in_digits():
             return False
-        beside = self._measured and count > _RATINGS
+        dense = np.ptp(self.numbers) + 1 <= _WIDE_GAPS * count
+        beside = self._measured and count > _RATINGS and dense
         return self._bring_new_values(_NEW_SHARE_IF_MEASURED if beside else _NEW_SHARE)
 
     def _bring_new_values(self, share: float) -> bool:
         """Whether this share of new rows will: by Good and Turing, that of the values seen once."""
-        if self.distinct < share * self.filled:
+        if self._tallied or self.distinct < share * self.filled:
             return False
         column = self.column.as_labels()
         cases = column.counts()

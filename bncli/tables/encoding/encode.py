@@ -75,7 +75,10 @@ def encode(
             raise InputError(f"the target {target!r} cannot also be left out, or have another role")
         declared = {k: v for k, v in table.declared.items() if k not in binnings.by_hand} | declared
         fitted = weights_within(fit_rows, rows.weights, table.rows)
-        chooser = Chooser(fitted, not binnings.asked, rows.times, _measured(columns), table.markers)
+        tallied = len(columns) == 1 and bool((rows.row_weights() != 1).any())
+        chooser = Chooser(
+            fitted, not binnings.asked, rows.times, _measured(columns), tallied, table.markers
+        )
         result = _encoded(rows, columns, declared, chooser, binnings, target, apart)
         if (times or chooser.left_out_times) and group is None:
             check_not_long(result, in_file=table.markers is not None)

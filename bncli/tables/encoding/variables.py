@@ -31,14 +31,15 @@ class Chooser:
     """Chooses for one table's columns, and keeps what it decided for the notes.
 
     `weights` count the rows towards edges and ranges. Bins with a `density` score numbers. In a
-    table with `times`, a word among numbers is a blank. `measured` is as for `Census`, and
-    `markers` as for `Table`.
+    table with `times`, a word among numbers is a blank. `measured` and `tallied` are as for
+    `Census`, and `markers` as for `Table`.
     """
 
     weights: np.ndarray | None
     density: bool
     times: np.ndarray | None
     measured: bool
+    tallied: bool
     markers: Sequence[str] | None
     left_out: dict[str, str] = field(default_factory=dict)  # what each such column holds
     _notes: dict[str, list[str]] = field(default_factory=dict)  # the columns that each is about
@@ -58,9 +59,9 @@ class Chooser:
         assert binning
         if column.numbers is None and len(column.values) <= 2 and not (self.measured or self.timed):
             return self._of_labels(column)  # wide tables of two labels are spared the census
-        census = Census(column, self.measured, self.weights)
+        census = Census(column, self.measured, self.weights, self.tallied)
         if census.has_words and census.distinct > MANY_VALUES:
-            census = Census(with_plain_numbers(column), self.measured, self.weights)
+            census = Census(with_plain_numbers(column), self.measured, self.weights, self.tallied)
         kind = census.kind
         if kind in (Kind.LABELS, Kind.CODES) and self._never_return(census):
             kind = Kind.MEASUREMENT if census.numeric and not census.are_codes() else Kind.ID
