@@ -53,7 +53,8 @@ def _with_upper_tail(knots: Knots, extreme: float, bound: float | None) -> Knots
         return end, near_z + (z - near_z) * ((end - near_x) / (x - near_x))
 
     if (z - near_z) / (z - middle_z) > _STEEPEST * ((x - near_x) / (x - middle_x)):
-        x, z = end = at(max(x, extreme))
+        # It goes on for one more deviation, which holds the rows that lie at the very end.
+        x, z = end = at(max(x, extreme) + (x - near_x) / (z - near_z))
         return *knots[:-1], end, (x + (x - middle_x), z + _STEEPEST * float(z - middle_z))
     # The piece is straight, so its knot need not give the extreme value away.
     if bound is not None and 1 <= (bound - near_x) / (x - near_x) < 1e6:

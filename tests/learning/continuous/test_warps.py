@@ -104,4 +104,11 @@ def test_two_top_values_that_chance_put_together_make_no_steep_end(rng):
 def test_a_reading_just_beyond_a_sharp_edge_is_unlikely_but_not_absurd(rng, way):
     warp = with_warps(table(way * rng.random(5000))).variables[0].measurement
     edge, beyond, far = way * warp.warped(way * np.array([1, 1.2, 5]))
-    assert edge + 1 < beyond < edge + 4 < far
+    assert edge + 1 < beyond < edge + 5 < far
+
+
+def test_rows_at_a_sharp_edge_keep_its_steep_slope(rng):
+    column = 17 + rng.exponential(10, 5000).round()
+    warp = with_warps(table(column, resolution=1.0)).variables[0].measurement
+    below, at, above = warp.log_slope(np.array([16.9, 17, 17.1]))
+    assert [below, above] == pytest.approx([at, at])
