@@ -189,6 +189,6 @@ def test_the_claim_for_a_short_table_is_not_flattered_by_its_cuts():
 def test_one_large_number_does_not_hide_what_predicts_a_short_table():
     for seed in range(10):
         random = np.random.default_rng(seed)
-        sales = random.lognormal(0, 1.5, 25)
-        table = pd.DataFrame({"sales": sales, "volume": sales * random.lognormal(0, 0.2, 25)})
+        sales = np.append(random.lognormal(0, 0.7, 39), 60)
+        table = pd.DataFrame({"sales": sales, "volume": sales * random.lognormal(0, 0.1, 40)})
         assert bncli.learn(table, target="volume").learned["target"]["model"] != "prior"

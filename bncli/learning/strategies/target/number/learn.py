@@ -92,18 +92,17 @@ class _Trials:
         return True
 
     def _contenders(self) -> list[str]:
-        if not (best := self.best()):
+        # The rows of a stretch are alike, so a lag on one of them is less sure than it seems.
+        if not (best := self.best()) or _by_stretches(self._problem):
             return list(self.fits)
         return [k for k in self.fits if k in ("prior", "regression") or self._lag(k, best) <= 2]
 
     def best(self) -> str | None:
-        """The prior, unless another leads it by more than a standard error. One large number can
-        keep any lead in squares below that, so two in the absolute errors do as well."""
+        """The prior, unless another leads it by more than a standard error."""
         if not len(self._weights):
             return None
         best = min(self.fits, key=lambda kind: _IMPORTANCE @ np.log(self._means(kind)))
-        leads = self._lag("prior", best) > 1 or self._lag("prior", best, 0.5) > 2
-        return best if leads else "prior"
+        return best if self._lag("prior", best) > 1 else "prior"
 
     def rmse(self, kind: str) -> float:
         """Given all inputs."""
@@ -112,18 +111,22 @@ class _Trials:
     def _means(self, kind: str) -> np.ndarray:
         return np.average(np.hstack(self._errors[kind]), 1, self._weights) + 1e-30
 
-    def _lag(self, kind: str, best: str, power: float = 1.0) -> float:
-        """In standard errors, of this power of the squared errors."""
-        more = np.hstack(self._errors[kind]) ** power - np.hstack(self._errors[best]) ** power
-        more = _IMPORTANCE / (self._means(best) + self._means(kind)) ** power @ more
+    def _lag(self, kind: str, best: str) -> float:
+        """In standard errors."""
+        more = np.hstack(self._errors[kind]) - np.hstack(self._errors[best])
+        more = _IMPORTANCE / (self._means(best) + self._means(kind)) @ more
         mean = np.average(more, weights=self._weights)
         variance = np.average((more - mean) ** 2, weights=self._weights) / self._weights.sum()
         return float(mean / math.sqrt(variance + 1e-30))
 
 
+def _by_stretches(problem: Problem) -> bool:
+    return problem.valid is None and problem.splits.order.alike
+
+
 def _may_have_twins(problem: Problem, network: Network) -> bool:
-    by_stretches = problem.valid is None and problem.splits.order.alike
-    return by_stretches and bool(network.hidden) and twins_shape(network).fits(problem.constraints)
+    may = _by_stretches(problem) and bool(network.hidden)
+    return may and twins_shape(network).fits(problem.constraints)
 
 
 def _hint_at_budget(problem: Problem, target: int, share: float) -> None:

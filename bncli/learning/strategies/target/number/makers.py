@@ -18,12 +18,20 @@ from bncli.model.network import Network
 from bncli.progress import muted
 
 _MOST_REGRESSIONS, _ROWS_PER_REGRESSION, _MOST_MIXED_ROWS = 6, 100, 20_000
+_MOST_LINEAR_ROWS = 500
 _SKEWED = 0.5
 
 
 def regression(problem: Problem, target: int) -> Network:
     problem = _warped(problem, problem.data)
     return _fitted(problem, Selection(problem, target).shape())
+
+
+def linear(problem: Problem, target: int) -> Network | None:
+    """Without warps, whose ends a few rows of a skewed column leave unsure."""
+    if not problem.options.warp or problem.data.rows > _MOST_LINEAR_ROWS:
+        return None
+    return regression(problem.asking(warp=False), target)
 
 
 def prior(problem: Problem, target: int) -> Network:
@@ -52,7 +60,7 @@ def experts(problem: Problem, target: int) -> Network | None:
     return Tuner(data, target, shape, problem.options.seed).fit(problem.deadline)
 
 
-MAKERS = {make.__name__: make for make in (prior, regression, experts, regressions)}
+MAKERS = {make.__name__: make for make in (prior, regression, linear, experts, regressions)}
 
 
 def _warped(problem: Problem, data: Dataset) -> Problem:
