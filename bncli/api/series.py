@@ -91,6 +91,8 @@ def forecasts(
     log, grouped = Log(network, source, layout, unknown, lambda x: check_columns(network, x)), False
     crossings = Crossings()
     for _, data in log:
+        if data.times is not None:  # a spreadsheet's empty rows are no steps in time
+            data = data.take_rows(~np.isnan(data.times) | (data.codes != MISSING).any(0))
         crossings.of(data)
         seen.take_in(data, log.sort)
         grouped = data.groups is not None

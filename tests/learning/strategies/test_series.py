@@ -280,3 +280,9 @@ def test_a_counter_with_many_blanks_keeps_its_rate():
     data["total"] = data["total"].where(np.random.default_rng(1).random(3000) < 0.3)
     ahead = bncli.predict(bncli.learn(data, time="time"), data, ["total"], ahead=100)
     assert ahead["total_predicted"].diff().mean() == pytest.approx(5, abs=0.4)
+
+
+def test_empty_rows_do_not_move_a_forecast(model, tmp_path):
+    (tmp_path / "log.csv").write_text(log().to_csv(index=False) + ",,,,\n" * 3)
+    found, expected = (bncli.predict(model, x, ahead=2) for x in (tmp_path / "log.csv", log()))
+    pd.testing.assert_frame_equal(found, expected)
