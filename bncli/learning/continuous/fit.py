@@ -12,7 +12,7 @@ from bncli.learning.fit import Estimate, Tables
 from bncli.learning.fit.counts import smoothed_counts
 from bncli.learning.fit.em import Iteration, Run, iterate, run_em
 from bncli.learning.fit.expectation import Completion, EStep, Graph
-from bncli.learning.fit.graphs import log_linear_estimator
+from bncli.learning.fit.graphs import MOST_ITERATIONS, log_linear_estimator
 from bncli.learning.fit.rows import TrainingRows
 from bncli.learning.options.declarations import Options
 from bncli.learning.problem import Problem
@@ -20,7 +20,6 @@ from bncli.model.dataset import MISSING
 from bncli.model.network import Network
 from bncli.model.record import Learned
 
-MOST_ITERATIONS = 300
 ROUGHLY, CONVERGED = 1e-3, 1e-6  # nats for each row, that the last few iterations may still gain
 _PATIENCE = 4
 

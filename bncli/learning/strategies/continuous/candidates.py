@@ -11,7 +11,7 @@ import numpy as np
 
 from bncli.learning.continuous.expectation import HybridEStep
 from bncli.learning.continuous.families import Families
-from bncli.learning.continuous.fit import MOST_ITERATIONS, HybridFit, fit_hybrid
+from bncli.learning.continuous.fit import HybridFit, fit_hybrid
 from bncli.learning.continuous.parts import (
     discrete_count,
     discrete_part,
@@ -27,6 +27,7 @@ from bncli.learning.continuous.sizes import required_part, required_size
 from bncli.learning.continuous.starts import first_completion, nearest_seeds
 from bncli.learning.deadline import Deadline
 from bncli.learning.fit.expectation import Completion, Graph
+from bncli.learning.fit.graphs import MOST_ITERATIONS
 from bncli.learning.hidden import beside_hidden
 from bncli.learning.problem import Problem, Structure
 from bncli.learning.strategies.best_fit.candidates import Candidate, Learner, Recipe
