@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from bncli.errors import InputError, listing
 from bncli.model.network import Network
-from bncli.model.series import Timeline
 from bncli.progress import note
 from bncli.spelling import spelled
 from bncli.tables.layout.long import tag_and_value
@@ -15,8 +14,8 @@ def check_columns(network: Network, names: list[str], targets: Collection[str] =
     visible = [network.names[v] for v in network.visible]
     if not set(network.names).intersection(names):
         remedy = f"if the first row is data, add: {spelled('header', False)}"
-        timeline = network.series.timeline if network.series else Timeline()
-        if times := set(timeline.clock.columns if timeline.clock else ()).intersection(names):
+        timeline = network.timeline
+        if times := set(timeline.columns).intersection(names):
             pair = tag_and_value([name for name in names if name not in {*times, timeline.group}])
             remedy = f"if each line holds one reading, add: {spelled('long', pair)}"
         if {name.casefold() for name in names} & {name.casefold() for name in visible}:

@@ -53,7 +53,7 @@ class Log:
         self._network, self._source, self._layout = network, source, layout
         self._unknown, self._check, self._strange = unknown, check, strange
         self._hidden = hidden
-        self.timeline = network.series.timeline if network.series else Timeline()
+        self.timeline = network.timeline
         self.sort = not (is_path(source) and str(source) == STANDARD_INPUT)
         self.encoder = CaseEncoder(network.variables, unknown)
         has_states = text_for(network.variables)
@@ -98,7 +98,7 @@ class Log:
         return [read_table(source, self._layout, variables, as_text=self._as_text)], True
 
     def _with_time_column(self, frame: pd.DataFrame) -> pd.DataFrame:
-        roles = {self.timeline.group, *(self.timeline.clock.columns if self.timeline.clock else ())}
+        roles = {self.timeline.group, *self.timeline.columns}
         absent = roles - {None, *names_of(frame)}
         levels = [name for name in frame.index.names if name in absent]
         return frame.reset_index(levels) if levels else frame
@@ -152,13 +152,13 @@ class Log:
 
 def keeps_rows(network: Network) -> bool:
     """Whether each row of a table is a case, and none are merged."""
-    clock = network.series.timeline.clock if network.series else None
+    clock = network.timeline.clock
     return not (clock and clock.every)
 
 
 def split_times(timeline: Timeline, labels: list[str]) -> dict[str, list]:
     """One column, or those of the date and of the time of day. Whole days need no midnight."""
-    names = timeline.clock.columns if timeline.clock else ()
+    names = timeline.columns
     if len(names) == 2:
         return {names[0]: [text[:10] for text in labels], names[1]: [text[11:] for text in labels]}
     if timeline.step % DAY == 0:

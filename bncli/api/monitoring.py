@@ -15,13 +15,13 @@ from bncli.errors import InputError
 from bncli.inference.surprise.errors import STRANGE
 from bncli.model.dataset import CODE, MISSING, Dataset
 from bncli.model.network import Network
-from bncli.model.series import FALSE_ALARMS, Timeline
+from bncli.model.series import FALSE_ALARMS
 from bncli.tables.columns.column import Column
-from bncli.tables.columns.labels import label_of, number_of
+from bncli.tables.columns.labels import label_of
 from bncli.tables.encoding.cases import CaseEncoder
 from bncli.tables.encoding.lookup import Lookup
 from bncli.tables.layout.keywords import Layout
-from bncli.tables.table import Table, is_numeric
+from bncli.tables.table import Table
 
 
 def monitor(
@@ -74,8 +74,8 @@ class Monitor:
     ) -> None:
         self._judge, self._model = judge_for(model, normal, false_alarms, {}), model
         self._lookups = [Lookup(variable) for variable in model.variables]
-        timeline = model.series.timeline if model.series else Timeline()
-        self._times = timeline.clock.columns if timeline.clock else ()
+        timeline = model.timeline
+        self._times = timeline.columns
         self._roles = [*filter(None, [timeline.group]), *self._times]
         self._encoder = CaseEncoder((), "missing", timeline.clock, timeline.group)
         self._measured = [v for v, each in enumerate(model.variables) if each.measurement]
@@ -134,6 +134,5 @@ def _read(lookup: Lookup, value: Any) -> tuple[float, float]:
     if pd.isna(value) is True:
         return MISSING, math.nan
     if (code := lookup.code(value)) < MISSING:
-        failed = lookup.is_numbered and math.isnan(number_of(label_of(value)))
-        return MISSING if is_numeric(variable) or failed else STRANGE, math.nan
+        return MISSING if lookup.is_failed_reading(value) else STRANGE, math.nan
     return code, lookup.number(value) if variable.measurement else math.nan

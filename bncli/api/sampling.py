@@ -42,7 +42,7 @@ def sample(
         return frame
     from bncli.api.series import time_columns
 
-    return pd.concat([pd.DataFrame(time_columns(network, data.rows), frame.index), frame], axis=1)
+    return pd.concat([pd.DataFrame(time_columns(network, data.times), frame.index), frame], axis=1)
 
 
 def _cases(

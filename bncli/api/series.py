@@ -20,7 +20,6 @@ from bncli.inference.decisions import likeliest_states
 from bncli.inference.propagator import Posteriors
 from bncli.model.dataset import MISSING, Dataset
 from bncli.model.network import Network
-from bncli.model.series import Timeline
 from bncli.model.unrolling import series_of
 from bncli.model.variable import position_of
 from bncli.spelling import spelled
@@ -103,7 +102,7 @@ def forecasts(
     for group, latest in seen.chronicle.latest.items():
         marginals, _, numbers = forecast(seen, group, ahead)
         taken = min(seen.chronicle.at_latest[group], per_time) or per_time
-        times = _times_after(latest, (taken + np.arange(ahead)) // per_time, log.timeline)
+        times = log.timeline.times_after(latest, (taken + np.arange(ahead)) // per_time)
         columns: dict[str, Any] = log.time_columns(
             times, np.full(ahead, group) if grouped else None
         )
@@ -114,25 +113,9 @@ def forecasts(
         yield pd.DataFrame(columns)
 
 
-def _times_after(latest: float, counts: np.ndarray, timeline: Timeline) -> np.ndarray:
-    """So many steps later."""
-    if not (timeline.clock and timeline.months) or np.isnan(latest):
-        return latest + timeline.step * counts
-    now = np.datetime64(round(latest), "s")
-    month, day = now.astype("M8[M]"), now.astype("M8[D]")
-    months = month + timeline.months * counts
-    ends = (months + 1).astype("M8[D]") - 1
-    days = np.minimum(months.astype("M8[D]") + (day - month), ends)
-    is_end = (day + 1).astype("M8[M]") > month
-    return ((ends if is_end else days) + (now - day)).astype(np.int64).astype(float)
-
-
-def time_columns(network: Network, rows: int) -> dict[str, list]:
+def time_columns(network: Network, times: np.ndarray) -> dict[str, list]:
     """The columns that tell the times of a simulated series."""
     from bncli.tables.times.reading import TimeReader
 
-    timeline = series_of(network).timeline
-    if not timeline.clock:
-        return {}
-    times = _times_after(0.0, np.arange(rows) // timeline.rows_per_time, timeline)
-    return split_times(timeline, TimeReader(timeline.clock).labels(times))
+    timeline = network.timeline
+    return split_times(timeline, TimeReader(timeline.clock).labels(times)) if timeline.clock else {}

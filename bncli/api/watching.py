@@ -21,7 +21,6 @@ from bncli.inference.surprise.watcher import BLAMED
 from bncli.model.chronology import Run, readings_of
 from bncli.model.dataset import Dataset
 from bncli.model.network import Network, check_network
-from bncli.model.series import Timeline
 from bncli.model.variable import Variable
 from bncli.progress import note
 from bncli.spelling import spelled
@@ -61,8 +60,7 @@ def judged_batches(
     judge: Judge, source: Data, layout: Layout, keep: Sequence[str] = ()
 ) -> Iterator[Judged]:
     network, keep = judge.network, [keep] if isinstance(keep, str) else list(keep)
-    timeline = network.series.timeline if network.series else Timeline()
-    times = list(timeline.clock.columns) if timeline.clock else []
+    timeline, times = network.timeline, network.timeline.columns
     copied = list(dict.fromkeys([*filter(None, [timeline.group]), *times, *keep]))
     if clash := set(copied).intersection(COLUMNS):
         raise InputError(f"the result has its own column {min(clash)!r}; rename the one to keep")

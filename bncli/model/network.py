@@ -16,7 +16,7 @@ from bncli.model import named_tables
 from bncli.model.blocks import Block, blocks_of, tree_parents
 from bncli.model.experience import Experience
 from bncli.model.record import Learned
-from bncli.model.series import Series
+from bncli.model.series import Series, Timeline
 from bncli.model.variable import Variable, first_repeated, position_of
 
 if TYPE_CHECKING:
@@ -177,6 +177,11 @@ class Network:
     def visible(self) -> tuple[int, ...]:
         """The positions of the variables that are not hidden."""
         return tuple(v for v, name in enumerate(self.names) if name not in self.hidden)
+
+    @property
+    def timeline(self) -> Timeline:
+        """That of its series, or one without a clock."""
+        return self.series.timeline if self.series else Timeline()
 
     @property
     def arcs(self) -> list[tuple[str, str]]:

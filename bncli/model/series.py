@@ -52,6 +52,22 @@ class Timeline:
         if (clock := self.clock) and not (len(clock.columns) in (1, 2) and (clock.every or 1) > 0):
             raise InputError("the clock needs one or two columns, and any `every` above 0")
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those that tell the time."""
+        return self.clock.columns if self.clock else ()
+
+    def times_after(self, latest: float, steps: np.ndarray) -> np.ndarray:
+        if not (self.clock and self.months) or np.isnan(latest):
+            return latest + self.step * steps
+        now = np.datetime64(round(latest), "s")
+        month, day = now.astype("M8[M]"), now.astype("M8[D]")
+        months = month + self.months * steps
+        ends = (months + 1).astype("M8[D]") - 1
+        days = np.minimum(months.astype("M8[D]") + (day - month), ends)
+        is_end = (day + 1).astype("M8[M]") > month
+        return ((ends if is_end else days) + (now - day)).astype(np.int64).astype(float)
+
 
 @dataclass(frozen=True, eq=False)
 class Calibration:

@@ -47,7 +47,7 @@ def simulate(network: Network, rows: int, seed: Seed) -> Dataset:
         elif variable.measurement:
             numbers[v] = within_bins(variable, codes[v], random_for(seed, count + v))
     timeline = series.timeline
-    times = np.arange(rows) // timeline.rows_per_time * timeline.step
+    times = timeline.times_after(0.0, np.arange(rows) // timeline.rows_per_time)
     return rounded(Dataset(network.variables, codes, None, numbers, None, times, timeline.clock))
 
 

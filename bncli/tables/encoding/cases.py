@@ -128,9 +128,10 @@ class CaseEncoder:
 
 def _are_words_among_numbers(lookup: Lookup, found: Found) -> np.ndarray:
     """For each unknown cell, whether it tells of a reading that failed, not of a new state."""
-    if not len(found.unknown) or is_numeric(lookup.variable) or not lookup.is_numbered:
-        return np.full(len(found.unknown), is_numeric(lookup.variable))
-    return np.isnan(np.asarray(found.column.take(found.unknown).as_numbers().numbers))
+    if not len(found.unknown) or is_numeric(lookup.variable):
+        return np.ones(len(found.unknown), bool)
+    cells = found.column.take(found.unknown)
+    return cells.spread(list(map(lookup.is_failed_reading, cells.values)), False, bool)
 
 
 def encode_cases(

@@ -74,10 +74,14 @@ class Lookup:
         return positions
 
     @cached_property
-    def is_numbered(self) -> bool:
+    def _is_numbered(self) -> bool:
         """Whether most states are numbers, as those of a switch or a coarse sensor are."""
         states = self.variable.states
         return 2 * sum(not math.isnan(number_of(state)) for state in states) > len(states)
+
+    def is_failed_reading(self, value: Any) -> bool:
+        """Whether a value that is no state is a word among numbers, rather than a new state."""
+        return self._numeric or (self._is_numbered and math.isnan(number_of(label_of(value))))
 
     def number(self, value: Any) -> float:
         """NaN unless the value is a number."""
